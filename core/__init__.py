@@ -1,0 +1,1 @@
+"""The numerical core. It imports neither QGIS nor Qt."""

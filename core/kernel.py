@@ -1,0 +1,79 @@
+"""The one way in which loops are compiled, and the machine instructions that numba does not offer."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Any:
+    # numba names its cache files after __qualname__ but stores the module's name inside them, so one
+    # source tree imported under two package names would read the wrong file.
+    function.__qualname__ = f"{function.__module__}.{function.__qualname__}"
+    options.update(nogil=True, error_model="numpy")
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # Neither the plugin's folder nor the user's cache can be written.
+        return numba.njit(**options)(function)
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function to machine code that runs without the GIL."""
+    return _compile(function)
+
+
+def vector_kernel(function: Callable[..., Any]) -> Any:
+    """Like `kernel`, but sums may be reordered so that loops use vector instructions."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def inline_kernel(function: Callable[..., Any]) -> Any:
+    """A step of a hot loop, pasted into its callers. It counts no references, so it cannot allocate arrays."""
+    return _compile(function, forceinline=True, _nrt=False)
+
+
+@intrinsic
+def lowest_bit(_context: Any, word: Any) -> Any:
+    """Position of the lowest set bit of a non-zero uint64."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, True))
+
+    return numba.uint64(numba.uint64), generate
+
+
+def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+
+@intrinsic
+def float_bits(_context: Any, value: Any) -> Any:
+    """The bits of a float32 as an int32; positive floats keep their order."""
+    return numba.int32(numba.float32), _reinterpret
+
+
+@intrinsic
+def bits_float(_context: Any, bits: Any) -> Any:
+    """The float32 that has the bits of an int32."""
+    return numba.float32(numba.int32), _reinterpret
+
+
+@inline_kernel
+def vector_exp(value: float) -> Any:
+    """exp of a float32 to about 1e-6, in arithmetic that vectorises; the C library's exp does not."""
+    power = min(max(value * np.float32(1.442695041), np.float32(-100)), np.float32(100))
+    whole = np.floor(power + np.float32(0.5))
+    rest = (power - whole) * np.float32(0.693147181)
+    series = np.float32(1 / 120) + rest * np.float32(1 / 720)
+    series = np.float32(1 / 6) + rest * (np.float32(1 / 24) + rest * series)
+    series = np.float32(1) + rest * (np.float32(1) + rest * (np.float32(0.5) + rest * series))
+    return series * bits_float(np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)))
+
+
+@inline_kernel
+def random_below(state: Any, limit: int) -> tuple[Any, Any]:
+    """Advance a uint64 generator state; return it with a whole number in [0, limit)."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state, ((state >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32)

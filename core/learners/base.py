@@ -1,0 +1,171 @@
+"""What every learner is given, and what it must provide."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..arrays import Array
+from ..job import Job
+from ..stored import Stored
+from ..trees.ranked import Ranked, rank_covariates
+from .encoding import Encoding
+
+View = TypeVar("View")
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that one fit may learn from, with views of them that learners share.
+
+    Attributes
+    ----------
+    x : float64 (rows, covariates)
+        A categorical covariate holds its category's index.
+    y : float64 (rows,)
+        The target; 0 or 1, with both present, if `classify`.
+    levels : int32 (covariates,)
+        Number of categories, not all of which need occur in `x`; 0 for a continuous covariate.
+    """
+
+    x: Array
+    y: Array
+    levels: Array
+    classify: bool
+    seed: int = 0
+    job: Job = field(default_factory=Job)
+    # Not functools.cached_property: before Python 3.12 that makes all threads share one lock.
+    _views: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def rng(self) -> np.random.Generator:
+        """A fresh generator, so that a setting's result does not depend on the rest of the grid."""
+        return np.random.default_rng(self.seed)
+
+    def view(self, make: Callable[[Training], View]) -> View:
+        """Return ``make(self)``, computed once however many settings and learners ask for it."""
+        if make not in self._views:
+            self._views[make] = make(self)
+        return self._views[make]
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.view(_encoding)
+
+    @property
+    def design(self) -> Array:
+        """`x` standardised, with dummies for categories."""
+        return self.view(_design)
+
+    @property
+    def ranked(self) -> Ranked:
+        return self.view(_ranked)
+
+    def target_scale(self) -> tuple[float, float]:
+        """Centre and spread that standardise a regression target; (0, 1) for classes."""
+        return (0.0, 1.0) if self.classify else (float(self.y.mean()), float(self.y.std(ddof=1)) or 1.0)
+
+
+def _encoding(training: Training) -> Encoding:
+    return Encoding.learn(training.x, training.levels)
+
+
+def _design(training: Training) -> Array:
+    return training.encoding.apply(training.x)
+
+
+def _ranked(training: Training) -> Ranked:
+    return rank_covariates(training.x, training.levels)
+
+
+class Predictor(Stored):
+    """A fitted learner."""
+
+    def predict(self, x: Array) -> Array:
+        """Return a float64 probability of presence, or value, for each row of `x`.
+
+        `x` has shape (rows, covariates), is finite, and is float32 or float64 in either memory order;
+        an unknown category is -1. Maps pass up to 32,768 rows at a time, from several threads.
+        """
+        raise NotImplementedError
+
+
+class Derived(NamedTuple):
+    """A hyperparameter value that each fit works out from its own training rows."""
+
+    position: float
+    label: str
+
+    def __str__(self) -> str:
+        return self.label
+
+
+Value = float | Derived
+Setting = dict[str, Any]
+
+
+class Shape(NamedTuple):
+    """What a grid may depend on: the smallest training size, the covariate count and the task."""
+
+    rows: int
+    covariates: int
+    classify: bool
+
+
+@dataclass(frozen=True)
+class Hyperparameter:
+    """One setting of a learner, and its values under each search; an empty list means `default`.
+
+    A user's value outside [`lowest`, `highest`] is refused. Any value above `cap`, the most that the
+    data allow, is lowered to it.
+    """
+
+    name: str
+    default: Value
+    small: Sequence[Value] = ()
+    paper: Sequence[Value] = ()
+    random: Sequence[Value] = ()
+    whole: bool = True
+    lowest: float = 1
+    highest: float = inf
+    cap: float = inf
+
+
+class Learner(ABC):
+    """A way of fitting. It holds no state, so one instance serves all threads."""
+
+    def hyperparameters(self, shape: Shape) -> list[Hyperparameter]:
+        """List the settings, each one's values from the simplest model up: the first wins a tie."""
+        return []
+
+    def resolve(self, training: Training, setting: Setting) -> Setting:
+        """Return the plain numbers that a setting means for these rows; `fit` receives only such."""
+        shape = Shape(*training.x.shape, training.classify)
+        return {each.name: min(setting[each.name], each.cap) for each in self.hyperparameters(shape)}
+
+    @abstractmethod
+    def fit(self, training: Training, setting: Setting) -> Predictor:
+        """Fit one setting. Long work calls ``training.job.check()`` at least once a second."""
+
+    def predict_grid(self, training: Training, settings: Sequence[Setting], x: Array) -> Array:
+        """Predict `x` under every setting, shape (settings, rows), as `fit` would.
+
+        Learners override this to share work across the grid.
+        """
+        predictions = np.empty((len(settings), len(x)))
+        for index, setting in enumerate(settings):
+            training.job.check()
+            predictions[index] = self.fit(training, setting).predict(x)
+        return predictions
+
+
+def grouped(settings: Sequence[Setting], name: str) -> dict[Any, list[int]]:
+    """Positions of the settings that share each value of one hyperparameter."""
+    groups: dict[Any, list[int]] = {}
+    for index, setting in enumerate(settings):
+        groups.setdefault(setting[name], []).append(index)
+    return groups

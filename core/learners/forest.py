@@ -1,0 +1,82 @@
+"""Random forest, with the defaults of R's randomForest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import isqrt
+
+import numpy as np
+
+from ..arrays import Array
+from ..stored import require_part
+from ..trees.nodes import Trees
+from ..trees.random_trees import grow_random_trees
+from .base import Hyperparameter, Learner, Predictor, Setting, Shape, Training, grouped
+
+# Trees are grown in batches of about this many rows in all: short enough to cancel between them.
+_ROWS_PER_BATCH = 60_000
+
+
+@dataclass(frozen=True)
+class Forest(Predictor, kind="forest"):
+    """The mean of its trees."""
+
+    trees: Trees
+
+    def predict(self, x: Array) -> Array:
+        return self.trees.total(x) / len(self.trees.roots)
+
+    def check(self, levels: Array) -> None:
+        require_part(self.trees, Trees, levels)
+
+
+def default_mtry(covariates: int, classify: bool) -> int:
+    return max(1, isqrt(covariates) if classify else covariates // 3)
+
+
+def grow_forest(training: Training, mtry: int, trees: int) -> Iterator[tuple[Trees, Array]]:
+    """Yield batches of trees, each with its covariates' drops in impurity."""
+    seeds = np.random.SeedSequence(training.seed).generate_state(trees, np.uint64)
+    size = max(1, min(50, _ROWS_PER_BATCH // len(training.y)))
+    ranked, node_size = training.ranked, 1 if training.classify else 5
+    return training.job.map(
+        lambda first: grow_random_trees(ranked, training.y, seeds[first : first + size], mtry, node_size),
+        range(0, trees, size),
+    )
+
+
+class RandomForest(Learner):
+    def hyperparameters(self, shape: Shape) -> list[Hyperparameter]:
+        count = shape.covariates
+        usual = default_mtry(count, shape.classify)
+        # The landslide paper tries 1 to 10; the soil paper's caret tries ten values from 2 to all.
+        paper = range(1, 11) if shape.classify else np.linspace(2, count, 10).astype(int).tolist()
+        small = ((usual + 1) // 2, usual, 2 * usual)
+        return [
+            Hyperparameter("mtry", usual, small, paper, range(1, count + 1), cap=count),
+            Hyperparameter("trees", 500, highest=10_000),
+        ]
+
+    def fit(self, training: Training, setting: Setting) -> Forest:
+        batches = grow_forest(training, setting["mtry"], setting["trees"])
+        return Forest(Trees.join([trees for trees, _ in batches]))
+
+    def predict_grid(self, training: Training, settings: Sequence[Setting], x: Array) -> Array:
+        """The largest forest serves the smaller ones, and no more than a batch of it is ever held."""
+        x = np.asfortranarray(x, dtype=np.float32)
+        predictions = np.empty((len(settings), len(x)))
+        for mtry, positions in grouped(settings, "mtry").items():
+            sizes = np.unique([settings[position]["trees"] for position in positions])
+            sums, grown = np.zeros((len(sizes), len(x))), 0
+            for trees, _ in grow_forest(training, mtry, int(sizes[-1])):
+                stages = np.searchsorted(sizes, grown + np.arange(len(trees.roots)), side="right")
+                sums[: stages[-1] + 1] += trees.totals(x, stages)
+                grown += len(trees.roots)
+            means = sums.cumsum(axis=0) / sizes[:, None]
+            for position in positions:
+                predictions[position] = means[np.searchsorted(sizes, settings[position]["trees"])]
+        return predictions
+
+
+LEARNER = RandomForest()

@@ -1,0 +1,1 @@
+"""The tree engine: covariates ranked once, nodes in flat arrays, and one traversal."""

@@ -1,0 +1,63 @@
+"""Data that many tests need."""
+
+import numpy as np
+import pandas as pd
+
+from spatialcv.core.learners.base import Training
+
+CATEGORICAL = {"LCEE10", "soilmap", "geology", "landcover"}
+
+
+def simulated(rows=300, classify=False, seed=0, categories=5):
+    """Four continuous covariates and a categorical one, with a non-linear truth plus noise."""
+    rng = np.random.default_rng(seed)
+    x = np.column_stack([rng.normal(size=(rows, 4)), rng.integers(categories, size=rows)])
+    y = x[:, 0] + np.sin(2 * x[:, 1]) + (x[:, 4] % 2) + rng.normal(scale=0.5, size=rows)
+    levels = np.array([0, 0, 0, 0, categories], np.int32)
+    return Training(x, (y > 0.4) * 1.0 if classify else y, levels, classify, seed)
+
+
+class Reference:
+    """One of the data sets that R was run on, with its folds, predictions and scores."""
+
+    def __init__(self, shared, name, categories=True):
+        folder = shared / "reference"
+        self.table = pd.read_csv(folder / f"{name}_samples.csv")
+        self.predictions = pd.read_csv(folder / f"{name}_predictions.csv")
+        self.scores = pd.read_csv(folder / "scores.csv").query("dataset == @name")
+        self.names = [c for c in self.table.columns[4:-2] if categories or c not in CATEGORICAL]
+        columns = [
+            pd.factorize(self.table[c], sort=True)[0] if c in CATEGORICAL else self.table[c]
+            for c in self.names
+        ]
+        self.x = np.column_stack(columns).astype(float)
+        self.y = self.table.iloc[:, 1].to_numpy(float)
+        self.levels = np.array([self.table[c].nunique() * (c in CATEGORICAL) for c in self.names], np.int32)
+        self.classify = name != "macedonia"
+
+    def folds(self, scheme):
+        return self.table[f"fold_{scheme}"].to_numpy()
+
+    def out_of_fold(self, learner, setting, scheme, seed=0):
+        folds, predicted = self.folds(scheme), np.empty(len(self.y))
+        for fold in np.unique(folds):
+            test = folds == fold
+            training = Training(self.x[~test], self.y[~test], self.levels, self.classify, seed)
+            predicted[test] = learner.fit(training, setting).predict(self.x[test])
+        return predicted
+
+    def score(self, predicted, scheme):
+        """AUC or RMSE averaged over folds, by scikit-learn."""
+        from sklearn.metrics import mean_squared_error, roc_auc_score
+
+        tests = [self.folds(scheme) == fold for fold in np.unique(self.folds(scheme))]
+        if self.classify:
+            return np.mean([roc_auc_score(self.y[test], predicted[test]) for test in tests])
+        return np.mean([mean_squared_error(self.y[test], predicted[test]) ** 0.5 for test in tests])
+
+    def r_predictions(self, column, scheme):
+        own = self.predictions[self.predictions.scheme == scheme].set_index("id")
+        return own.loc[self.table["id"], column].to_numpy()
+
+    def r_score(self, column, scheme):
+        return self.scores.query("scheme == @scheme and learner == @column").mean_over_folds.item()
