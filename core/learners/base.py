@@ -144,7 +144,7 @@ class Learner(ABC):
 
     def resolve(self, training: Training, setting: Setting) -> Setting:
         """Return the plain numbers that a setting means for these rows; `fit` receives only such."""
-        shape = Shape(*training.x.shape, training.classify)
+        shape = Shape(len(training.y), len(training.levels), training.classify)
         return {each.name: min(setting[each.name], each.cap) for each in self.hyperparameters(shape)}
 
     @abstractmethod

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Encoding(Stored, kind="encoding"):
     def learn(cls, x: Array, levels: Array) -> Encoding:
         """Learn the columns from training rows, shape (rows, covariates)."""
         means, spreads = x.mean(axis=0), x.std(axis=0, ddof=1)
-        columns = []
+        columns: list[tuple[Any, ...]] = []
         for source in np.flatnonzero(np.ptp(x, axis=0) > 0):
             if levels[source]:
                 counts = np.bincount(x[:, source].astype(np.int64))

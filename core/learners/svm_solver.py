@@ -76,7 +76,7 @@ class Dual:
 
 @inline_kernel
 def _mark(
-    row: int, beta: Array, lower: Array, upper: Array, epsilon: float, rise: Array, fall: Array
+    row: Any, beta: Array, lower: Array, upper: Array, epsilon: float, rise: Array, fall: Array
 ) -> None:
     """Note what to add to a row's residual to get the slope for raising, or lowering, its coefficient."""
     rise[row] = -_BLOCKED if beta[row] >= upper[row] else (-epsilon if beta[row] >= 0 else epsilon)
@@ -97,7 +97,7 @@ def _optimise(
     rise, fall, near = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.float32)
     for row in range(count):
         _mark(row, beta, lower, upper, epsilon, rise, fall)
-    raised = lowered = 0
+    raised = lowered = np.int32(0)
     step, check, base = 0.0, True, np.float32(0)
     top = bottom = 0.0
     for _ in range(_STEPS_AT_ONCE):

@@ -1,0 +1,1 @@
+"""What the algorithms share: parameters, the run, layer conversion and styles."""

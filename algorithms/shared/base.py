@@ -1,0 +1,100 @@
+"""The base of every algorithm."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingException, QgsProcessingOutputDefinition
+from qgis.PyQt.QtGui import QIcon
+
+from ...core.errors import Cancelled, InputError
+from ...provider.libraries import library_problem
+from .compat import tr
+from .run import Run
+
+ICONS = Path(__file__).parents[2] / "icons"
+
+
+def _group_titles() -> dict[str, str]:
+    return {
+        "map": tr("Map in one step"),
+        "prepare": tr("Prepare data"),
+        "validate": tr("Validate"),
+        "study": tr("Study"),
+        "predict": tr("Train and predict"),
+        "setup": tr("Set up"),
+    }
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass gives `GROUP`, `displayName`, `help`, `definitions` and `execute`.
+
+    Its id is its module's name without underscores.
+    """
+
+    GROUP = ""
+    NEEDS_LIBRARIES = True
+
+    def help(self) -> list[str]:
+        """Paragraphs for the dialog's side panel."""
+        raise NotImplementedError
+
+    def definitions(self) -> Iterable[Any]:
+        """Parameters and number outputs, in the dialog's order."""
+        raise NotImplementedError
+
+    def execute(self, run: Run) -> None:
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__module__.rpartition(".")[2].replace("_", "")
+
+    def groupId(self) -> str:
+        return self.GROUP
+
+    def group(self) -> str:
+        return _group_titles()[self.GROUP]
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return str(ICONS / f"{self.GROUP}.svg")
+
+    def shortDescription(self) -> str:
+        return self.help()[0]
+
+    def shortHelpString(self) -> str:
+        return "\n".join(self.help())
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def initAlgorithm(self, config: Any = None) -> None:
+        for definition in self.definitions():
+            if isinstance(definition, QgsProcessingOutputDefinition):
+                self.addOutput(definition)
+            else:
+                self.addParameter(definition)
+
+    def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
+        if self.NEEDS_LIBRARIES and (problem := library_problem(thorough=False)):
+            raise QgsProcessingException(problem)
+        try:
+            with Run(self, parameters, context, feedback) as run:
+                self.execute(run)
+            return run.outputs.results
+        except InputError as error:
+            problem = str(error)
+        except Cancelled:
+            problem = tr("Cancelled; no output was written.")
+        except MemoryError:
+            problem = tr("There is not enough memory; lower THREADS, or use fewer samples or covariates.")
+        except Exception:
+            # Importing every library up front would cost each run a second, so look only after a failure.
+            if not (problem := library_problem(thorough=True)):
+                raise
+        # Raised out here, QGIS shows the sentence alone, without the traceback of its cause.
+        raise QgsProcessingException(problem)

@@ -1,0 +1,69 @@
+"""The differences between QGIS 3.22 and 4.x, and between Qt 5 and Qt 6."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsColorRampShader,
+    QgsCoordinateReferenceSystem,
+    QgsFeatureRequest,
+    QgsField,
+    QgsProcessing,
+    QgsProcessingFeatureSource,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterField,
+    QgsProcessingParameterNumber,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QCoreApplication, QMetaType, QVariant
+
+VERSION = Qgis.QGIS_VERSION_INT
+
+
+def tr(text: str) -> str:
+    """Translate a label. Qt's extraction tools file a bare ``tr`` under the context "@default"."""
+    return QCoreApplication.translate("@default", text)
+
+
+def _member(enum: str, name: str, old_owner: Any, old_name: str) -> Any:
+    """A member of an enum that later versions moved into `Qgis`."""
+    moved = getattr(getattr(Qgis, enum, None), name, None)
+    return getattr(old_owner, old_name) if moved is None else moved
+
+
+ADVANCED = _member("ProcessingParameterFlag", "Advanced", QgsProcessingParameterDefinition, "FlagAdvanced")
+INTEGER = _member("ProcessingNumberParameterType", "Integer", QgsProcessingParameterNumber, "Integer")
+DOUBLE = _member("ProcessingNumberParameterType", "Double", QgsProcessingParameterNumber, "Double")
+ANY_FIELD = _member("ProcessingFieldParameterDataType", "Any", QgsProcessingParameterField, "Any")
+POINTS = _member("ProcessingSourceType", "VectorPoint", QgsProcessing, "TypeVectorPoint")
+LINES = _member("ProcessingSourceType", "VectorLine", QgsProcessing, "TypeVectorLine")
+POLYGONS = _member("ProcessingSourceType", "VectorPolygon", QgsProcessing, "TypeVectorPolygon")
+TABLE = _member("ProcessingSourceType", "Vector", QgsProcessing, "TypeVector")
+RASTER = _member("ProcessingSourceType", "Raster", QgsProcessing, "TypeRaster")
+SKIP_VALIDITY_CHECK = _member(
+    "ProcessingFeatureSourceFlag",
+    "SkipGeometryValidityChecks",
+    QgsProcessingFeatureSource,
+    "FlagSkipGeometryValidityChecks",
+)
+NO_VALIDITY_CHECK = _member("InvalidGeometryCheck", "NoCheck", QgsFeatureRequest, "GeometryNoCheck")
+NO_GEOMETRY = _member("WkbType", "NoGeometry", QgsWkbTypes, "NoGeometry")
+POINT = _member("WkbType", "Point", QgsWkbTypes, "Point")
+WKT2 = _member("CrsWktVariant", "Preferred", QgsCoordinateReferenceSystem, "WKT_PREFERRED")
+INTERPOLATED = _member("ShaderInterpolationMethod", "Linear", QgsColorRampShader, "Interpolated")
+
+
+def new_field(name: str, kind: type) -> QgsField:
+    """A field for Python's `int`, `float` or `str`."""
+    if VERSION >= 33800:
+        types = {int: QMetaType.Type.LongLong, float: QMetaType.Type.Double, str: QMetaType.Type.QString}
+    else:
+        types = {int: QVariant.LongLong, float: QVariant.Double, str: QVariant.String}
+    return QgsField(name, types[kind])
+
+
+def plain(value: Any) -> Any:
+    """An attribute with NULL as None, which is how it already arrives under Qt 6."""
+    return None if isinstance(value, QVariant) and value.isNull() else value

@@ -1,0 +1,166 @@
+"""The parameters that name samples and covariates, and how they are read."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from . import define
+from .compat import POINTS, POLYGONS, tr
+from .run import Run
+
+if TYPE_CHECKING:
+    from ...core.read.stack import Rasters
+    from ...core.samples.extraction import SampleSource
+
+DEFAULT_SEED = 42
+TASKS = ("auto", "classification", "regression")
+
+
+def points() -> Any:
+    return define.features(
+        "INPUT", tr("Sample points"), tr("The places where you observed or measured."), [POINTS]
+    )
+
+
+def target(label: str = "", help: str = "", optional: bool = False) -> Any:
+    usual = tr("What to predict. A field with two different values is read as present and absent.")
+    return define.field("TARGET", label or tr("Field to predict"), help or usual, optional)
+
+
+def positive() -> Any:
+    help = tr("The value that means present, such as Landslide. Not needed for 1/0, true/false or yes/no.")
+    return define.text("POSITIVE", tr("Value that means present"), help)
+
+
+def task() -> Any:
+    options = [
+        tr("Decide from the field"),
+        tr("Classification (present or absent)"),
+        tr("Regression (a quantity)"),
+    ]
+    return define.choice("TASK", tr("Task"), tr("Overrides how the field to predict is read."), options)
+
+
+def rasters() -> list[Any]:
+    return [
+        define.rasters(
+            "RASTERS",
+            tr("Covariate rasters"),
+            tr("Measurements such as slope, rainfall or NDVI, in any CRS and cell size. Every band is used."),
+        ),
+        define.rasters(
+            "CATEGORICAL_RASTERS",
+            tr("Categorical rasters"),
+            tr("Rasters whose numbers are classes, such as geology or land cover."),
+        ),
+    ]
+
+
+def band_names() -> list[Any]:
+    return define.advanced(
+        define.text(
+            "CATEGORICAL_BANDS",
+            tr("Categorical bands, by name"),
+            tr("Bands of a stack whose numbers are classes, separated by commas."),
+        ),
+        define.text(
+            "NAMES",
+            tr("Names for the covariates"),
+            tr(
+                "One name for each band, separated by commas: covariate rasters first, then categorical ones."
+            ),
+        ),
+    )
+
+
+def grid() -> list[Any]:
+    return define.advanced(
+        define.raster(
+            "REFERENCE",
+            tr("Raster whose grid to use"),
+            tr("By default the grid that most covariates share, the finer on a tie."),
+            optional=True,
+        ),
+        define.number(
+            "CELL_SIZE",
+            tr("Cell size (metres)"),
+            tr("By default that of the grid. Finer rasters are coarsened by their mean, or commonest class."),
+            None,
+        ),
+    )
+
+
+def fields() -> list[Any]:
+    return [
+        define.field(
+            "FIELDS",
+            tr("Covariate fields"),
+            tr("Measurements that are already in the attribute table."),
+            optional=True,
+            several=True,
+        ),
+        define.field(
+            "CATEGORICAL_FIELDS",
+            tr("Categorical fields"),
+            tr("Classes that are already in the attribute table."),
+            optional=True,
+            several=True,
+        ),
+    ]
+
+
+def all_samples() -> list[Any]:
+    """Everything that `read_samples` reads, for tools that take any task and any covariates."""
+    return [
+        points(),
+        target(),
+        *rasters(),
+        *fields(),
+        *define.advanced(positive(), task()),
+        *band_names(),
+        *grid(),
+    ]
+
+
+def area(help: str = "") -> Any:
+    usual = tr("Polygons to map. By default, everywhere that all rasters have data.")
+    return define.features("AREA", tr("Area to map"), help or usual, [POLYGONS], optional=True)
+
+
+def seed() -> Any:
+    help = tr("The same seed gives the same result.")
+    return define.advanced(define.integer("SEED", tr("Random seed"), help, DEFAULT_SEED))[0]
+
+
+def threads() -> Any:
+    help = tr("How many processor cores to use; 0 means all. The result is the same for any number.")
+    return define.advanced(define.integer("THREADS", tr("Threads"), help, 0, highest=1024))[0]
+
+
+def read_rasters(run: Run) -> Rasters:
+    from ...core.read.stack import Rasters
+
+    return Rasters(
+        run.rasters("RASTERS"),
+        run.rasters("CATEGORICAL_RASTERS"),
+        run.names("CATEGORICAL_BANDS"),
+        run.names("NAMES"),
+        run.raster("REFERENCE"),
+        run.number("CELL_SIZE"),
+    )
+
+
+def read_samples(run: Run, task: str | None = None) -> SampleSource:
+    from ...core.samples.extraction import SampleSource
+
+    return SampleSource(
+        run.required_layer("INPUT"),
+        run.text("TARGET"),
+        read_rasters(run),
+        run.fields("FIELDS"),
+        run.fields("CATEGORICAL_FIELDS"),
+        task or run.choice("TASK", TASKS),
+        run.text("POSITIVE") or None,
+        run.text("GROUP_FIELD") or None,
+        run.fields("FOLD_FIELDS"),
+    )

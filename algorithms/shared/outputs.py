@@ -1,0 +1,154 @@
+"""A run's outputs: checked before the work, written aside, and published together at the end."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsDataSourceUri,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingOutputLayerDefinition,
+    QgsProperty,
+    QgsRasterLayer,
+    QgsVectorLayer,
+)
+
+from ...core.errors import Cancelled, InputError
+from ...core.files import require_distinct, staged
+
+if TYPE_CHECKING:
+    from .features import Features
+    from .run import Run
+
+Style = Callable[[Any], None]
+# "memory:", "ogr:dbname=…" and the like; one letter before the colon is a Windows drive.
+_PROVIDER_PREFIX = re.compile(r"\w{2,}:")
+_EMBEDS_NO_STYLE = (".csv", ".xlsx", ".ods")
+
+
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    """Styles a layer once QGIS has loaded it."""
+
+    # QGIS holds only the C++ half, so the Python half must be kept alive until it has run.
+    waiting: set[_Styler] = set()  # noqa: RUF012
+
+    def __init__(self, style: Style) -> None:
+        super().__init__()
+        self.style = style
+        _Styler.waiting.add(self)
+
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        self.style(layer)
+        layer.triggerRepaint()
+        _Styler.waiting.discard(self)
+
+
+class Outputs:
+    """`results` is what the algorithm returns; number outputs are put there directly."""
+
+    def __init__(self, run: Run) -> None:
+        self.results: dict[str, Any] = {}
+        self._run = run
+        self._inputs: list[tuple[str, str | None]] = []
+        self._staging = ExitStack()
+        self._paths: dict[str, Path] = {}
+        self._sinks: dict[str, Features] = {}
+        self._styles: dict[str, Style] = {}
+
+    def protect(self, path: str, table: str | None = None) -> None:
+        """Note an input that no output may replace."""
+        self._inputs.append((path, table))
+
+    def wanted(self, name: str) -> bool:
+        return self._run.given(name)
+
+    def path(self, name: str) -> Path | None:
+        """Where to write a file or folder output; None if it is not wanted."""
+        if name not in self._paths and self.wanted(name) and self._is_file(name):
+            run, kind = self._run, self._kind(name)
+            resolve = (
+                "parameterAsOutputLayer" if kind in ("sink", "rasterDestination") else "parameterAsFileOutput"
+            )
+            final = self.results[name] = getattr(run.algorithm, resolve)(run.parameters, name, run.context)
+            if kind == "folderDestination":
+                self._paths[name] = self._staging.enter_context(staged(Path(final) / "_")).parent
+            else:
+                self._paths[name] = self._staging.enter_context(staged(final))
+        return self._paths.get(name)
+
+    def required_path(self, name: str) -> Path:
+        path = self.path(name)
+        if path is None:
+            raise InputError(f"{name} is not set; choose where to save it.")
+        return path
+
+    def prepare(self) -> None:
+        """Refuse outputs that cannot be written, or that would replace an input or each other."""
+        names = [definition.name() for definition in self._run.algorithm.destinationParameterDefinitions()]
+        files = [
+            self.results[name]
+            for name in names
+            if self.path(name) and self._kind(name) != "folderDestination"
+        ]
+        require_distinct(files, [path for path, _ in self._inputs])
+        for name in names:
+            if self.wanted(name) and (text := self._destination(name)).startswith("ogr:"):
+                uri = QgsDataSourceUri(text.removeprefix("ogr:"))
+                same_table = [path for path, table in self._inputs if table in (None, uri.table())]
+                require_distinct([uri.database()], [*same_table, *files])
+
+    def write(self, name: str, features: Features, style: Style | None = None) -> None:
+        """Write a table or vector layer, if it is wanted."""
+        if path := self.path(name):
+            features.save(path, self._run)
+        elif self.wanted(name):
+            self._sinks[name] = features
+        if style:
+            self.style(name, style)
+
+    def style(self, name: str, style: Style) -> None:
+        """Give a layer its look: in a .qml file beside it, and when QGIS loads it after the run."""
+        if not self.wanted(name):
+            return
+        self._styles[name] = style
+        path = self.path(name)
+        if path and path.suffix.lower() not in _EMBEDS_NO_STYLE:
+            layer = QgsVectorLayer(str(path)) if self._kind(name) == "sink" else QgsRasterLayer(str(path))
+            style(layer)
+            layer.saveNamedStyle(str(path.with_suffix(".qml")))
+
+    def publish(self) -> None:
+        """Fill the sinks that are not files, last because opening one empties it, and move the files in."""
+        self._run.check()
+        for name, features in self._sinks.items():
+            self.results[name] = features.pour(name, self._run)
+        self._staging.close()
+        context = self._run.context
+        for name, style in self._styles.items():
+            if context.willLoadLayerOnCompletion(self.results[name]):
+                context.layerToLoadOnCompletionDetails(self.results[name]).setPostProcessor(_Styler(style))
+
+    def discard(self) -> None:
+        """Delete whatever was staged and not published."""
+        self._staging.__exit__(Cancelled, Cancelled(), None)
+
+    def _kind(self, name: str) -> str:
+        return self._run.algorithm.parameterDefinition(name).type()
+
+    def _destination(self, name: str) -> str:
+        value = self._run.parameters.get(name)
+        if isinstance(value, QgsProcessingOutputLayerDefinition):
+            value = value.sink
+        if isinstance(value, QgsProperty):
+            value = value.valueAsString(self._run.context.expressionContext())[0]
+        return str(value)
+
+    def _is_file(self, name: str) -> bool:
+        if self._kind(name) != "sink":
+            return True
+        text = self._destination(name)
+        return text not in ("", "TEMPORARY_OUTPUT") and not _PROVIDER_PREFIX.match(text)

@@ -1,0 +1,83 @@
+"""The looks that output layers load with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsColorRampShader,
+    QgsGradientColorRamp,
+    QgsGradientStop,
+    QgsMarkerSymbol,
+    QgsPalettedRasterRenderer,
+    QgsRasterShader,
+    QgsRendererCategory,
+    QgsSingleBandPseudoColorRenderer,
+)
+from qgis.PyQt.QtGui import QColor
+
+from ...core.palette import DISTINCT
+from .compat import INTERPOLATED
+from .outputs import Style
+
+
+def ramp(colours: Sequence[str], low: float, high: float, band: int = 1) -> Style:
+    """A raster band in smoothly changing colours."""
+    high = high if high > low else low + 1
+    shares = [index / (len(colours) - 1) for index in range(len(colours))]
+
+    def style(layer: Any) -> None:
+        stops = [
+            QgsGradientStop(share, QColor(colour)) for share, colour in zip(shares, colours, strict=True)
+        ]
+        gradient = QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
+        function = QgsColorRampShader(low, high, gradient, INTERPOLATED)
+        values = [low + share * (high - low) for share in shares]
+        function.setColorRampItemList(
+            [
+                QgsColorRampShader.ColorRampItem(value, stop.color, f"{value:.3g}")
+                for value, stop in zip(values, stops, strict=True)
+            ]
+        )
+        shader = QgsRasterShader(low, high)
+        shader.setRasterShaderFunction(function)
+        renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), band, shader)
+        renderer.setClassificationMin(low)
+        renderer.setClassificationMax(high)
+        layer.setRenderer(renderer)
+
+    return style
+
+
+def classes(labels: Mapping[float, str], colours: Sequence[str] = DISTINCT, band: int = 1) -> Style:
+    """A raster band with a colour and a legend entry for each code."""
+
+    def style(layer: Any) -> None:
+        entries = [
+            QgsPalettedRasterRenderer.Class(code, QColor(colours[index % len(colours)]), label)
+            for index, (code, label) in enumerate(labels.items())
+        ]
+        layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), band, entries))
+
+    return style
+
+
+def coloured_points(field: Callable[[], str], labels: Mapping[int, str]) -> Style:
+    """Points coloured by a field of whole numbers. Its name is asked for late, since writing may change it."""
+
+    def style(layer: Any) -> None:
+        categories = []
+        for index, (value, label) in enumerate(labels.items()):
+            shape = ("circle", "square", "triangle", "diamond")[index // len(DISTINCT) % 4]
+            look = {
+                "name": shape,
+                "color": DISTINCT[index % len(DISTINCT)],
+                "outline_color": "white",
+                "size": "2.2",
+            }
+            categories.append(QgsRendererCategory(value, QgsMarkerSymbol.createSimple(look), label))
+        layer.setRenderer(QgsCategorizedSymbolRenderer(field(), categories))
+
+    return style

@@ -1,0 +1,18 @@
+"""The largest input that is accepted. Each limit is checked before the long work starts."""
+
+from .errors import InputError
+
+LIMITS = {
+    "samples": (250_000, "thin them or split the area"),
+    "covariates": (1_000, "leave some out"),
+    "classes": (1_000, "merge classes, or pass it as continuous if its values are measurements"),
+    "cells": (20_000_000_000, "set a larger CELL_SIZE or a smaller AREA"),
+    "settings": (2_000, "shorten GRID"),
+}
+
+
+def enforce(kind: str, count: int, owner: str) -> None:
+    """Refuse if `owner` has more than the limit of this kind."""
+    most, remedy = LIMITS[kind]
+    if count > most:
+        raise InputError(f"{owner} has {count:,} {kind}, above the limit of {most:,}; {remedy}.")

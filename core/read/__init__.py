@@ -1,0 +1,1 @@
+"""Reading: vector layers, rasters and the text in their fields."""

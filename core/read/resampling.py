@@ -1,0 +1,71 @@
+"""Brings a band's values onto another grid."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from osgeo import gdal, gdal_array
+
+from ..arrays import Array
+from ..ground import is_geographic, same_crs, transform
+from ..job import Job
+from .grid import Grid, Window
+from .rasters import Band
+
+# Source cells read at once; a window that needs more is halved.
+_MOST_CELLS = 8_000_000
+
+
+def in_memory(grid: Grid, values: Array) -> Any:
+    """A GDAL dataset on `grid` that shares the memory of `values`, shape (rows, columns)."""
+    dataset = gdal_array.OpenArray(values)
+    dataset.SetGeoTransform(grid.geotransform)
+    dataset.SetProjection(grid.crs)
+    return dataset
+
+
+def resample(band: Band, dataset: Any, target: Grid, coarsen: bool, job: Job) -> Array:
+    """The band on `target`: by mean or mode if `coarsen`, otherwise bilinear or nearest.
+
+    The source is cleaned first, so that no kind of no-data is ever blended into a value.
+    """
+    job.check()
+    pieces = _sources(band.grid, target)
+    if sum(window.cells for window, _ in pieces) > _MOST_CELLS and target.whole.cells > 1:
+        wide = target.width > target.height
+        size = (-(-target.width // 2), target.height) if wide else (target.width, -(-target.height // 2))
+        halves = [
+            resample(band, dataset, target.cropped(half), coarsen, job) for half in target.whole.tiles(*size)
+        ]
+        return np.concatenate(halves, axis=int(wide))
+    method = ("mode" if coarsen else "near") if band.categorical else ("average" if coarsen else "bilinear")
+    values = np.full((target.height, target.width), np.nan, np.float32)
+    for window, grid in pieces:
+        if same_crs(grid.crs, target.crs):
+            grid = replace(grid, crs=target.crs)
+        source, destination = in_memory(grid, band.read(dataset, window, job)), in_memory(target, values)
+        # Left to itself, GDAL widens the bilinear kernel by a factor that it guesses afresh for each block.
+        options = {"errorThreshold": 1e-4, "warpOptions": ["XSCALE=1", "YSCALE=1"]}
+        gdal.Warp(destination, source, resampleAlg=method, srcNodata=np.nan, dstNodata=np.nan, **options)
+        destination.FlushCache()
+    return values
+
+
+def _sources(source: Grid, target: Grid) -> list[tuple[Window, Grid]]:
+    """The windows of `source` under `target`, each with its grid; two where they meet across 180°."""
+    x, y = transform(*target.lattice(), target.crs, source.crs)
+    turns: tuple[int, ...] = (0,)
+    if is_geographic(source.crs) and np.isfinite(x).any():
+        x, turns = (
+            x - 360 * np.round((x - x[np.isfinite(x)][np.isfinite(x).sum() // 2]) / 360),
+            (0, -360, 360),
+        )
+    pieces = []
+    for turn in turns:
+        turned = source.turned(turn)
+        window = Window.around(*turned.cell_coordinates(x, y), margin=3).overlap(source.whole)
+        if window.cells:
+            pieces.append((window, turned.cropped(window)))
+    return pieces

@@ -1,0 +1,156 @@
+"""Vector layers as plain data, read by OGR or handed over by QGIS."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from osgeo import gdal, ogr
+
+from ..arrays import Array
+from ..errors import InputError, listed
+from ..files import PathLike
+from ..ground import transform
+from ..names import find_name
+from .gdal_errors import gdal_errors
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Features: for each a geometry as WKB, or None, and a row of `table`. `crs` is "" if unknown."""
+
+    name: str
+    crs: str
+    geometries: list[bytes | None]
+    table: pd.DataFrame
+
+    def column(self, field: str) -> pd.Series:
+        """A field's values; its name may differ in letter case."""
+        found = find_name(field, self.table.columns)
+        if found is None:
+            raise InputError(
+                f"'{self.name}' has no field '{field}'; choose from {listed(self.table.columns, 20)}."
+            )
+        return self.table[found]
+
+    def require_crs(self) -> None:
+        if not self.crs:
+            raise InputError(f"'{self.name}' has no CRS; assign the one that its coordinates are in.")
+
+    def parts(self) -> Iterator[tuple[int, Any]]:
+        """Yield each feature's index with each of its single, flat, straight-edged OGR geometries."""
+        for index, wkb in enumerate(self.geometries):
+            if wkb:
+                for part in _single_parts(ogr.CreateGeometryFromWkb(wkb)):
+                    yield index, part
+
+    def shapes(self, crs: str) -> list[tuple[int, Any]]:
+        """`parts` in another CRS, with invalid polygons repaired."""
+        self.require_crs()
+        parts = list(self.parts())
+        paths = [path for _, part in parts for path in _paths(part)]
+        if paths:
+            vertices = [np.array(path.GetPoints()) for path in paths]
+            joined = np.concatenate(vertices)
+            moved = np.column_stack(transform(joined[:, 0], joined[:, 1], self.crs, crs))
+            if not np.isfinite(moved).all():
+                raise InputError(f"Part of '{self.name}' cannot be placed on the map; check the layer's CRS.")
+            if not np.array_equal(moved, joined):
+                remaining = iter(moved.tolist())
+                for path in paths:
+                    for vertex in range(path.GetPointCount()):
+                        path.SetPoint_2D(vertex, *next(remaining))
+        with gdal_errors(f"A geometry of '{self.name}' cannot be repaired"):
+            return [(index, valid) for index, part in parts for valid in _repaired(part)]
+
+
+def _single_parts(geometry: Any) -> Iterator[Any]:
+    if geometry is None or geometry.IsEmpty():
+        return
+    if geometry.HasCurveGeometry():
+        geometry = geometry.GetLinearGeometry()
+    geometry.FlattenTo2D()
+    if ogr.GT_IsSubClassOf(geometry.GetGeometryType(), ogr.wkbGeometryCollection):
+        for index in range(geometry.GetGeometryCount()):
+            yield from _single_parts(geometry.GetGeometryRef(index).Clone())
+    else:
+        yield geometry
+
+
+def _paths(part: Any) -> list[Any]:
+    rings = [part.GetGeometryRef(index) for index in range(part.GetGeometryCount())]
+    return [path for path in rings or [part] if path.GetPointCount()]
+
+
+def _repaired(part: Any) -> list[Any]:
+    if part.GetDimension() < 2:
+        return [part]
+    part.CloseRings()
+    if part.GetGeometryRef(0).GetPointCount() < 4:
+        return []
+    if part.IsValid():
+        return [part]
+    return [piece for piece in _single_parts(part.MakeValid()) if piece.GetDimension() == 2]
+
+
+def read_layer(path: PathLike, layer_name: str | None = None) -> Layer:
+    """Read a vector file's first layer, or the named one."""
+    with gdal_errors(f"'{path}' cannot be read as a vector layer"):
+        dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
+        layer = dataset.GetLayerByName(layer_name) if layer_name else dataset.GetLayer(0)
+        if layer is None:
+            raise InputError(f"'{path}' has no layer '{layer_name or 1}'; check the name.")
+        names = [field.GetName() for field in layer.schema]
+        geometries, rows = [], []
+        for feature in layer:
+            geometry = feature.GetGeometryRef()
+            geometries.append(None if geometry is None else bytes(geometry.ExportToIsoWkb()))
+            rows.append([feature.GetField(index) for index in range(len(names))])
+        reference = layer.GetSpatialRef()
+        crs = reference.ExportToWkt(["FORMAT=WKT2_2018"]) if reference else ""
+    return Layer(layer_name or Path(path).stem, crs, geometries, pd.DataFrame(rows, columns=names))
+
+
+def as_layer(source: Layer | PathLike) -> Layer:
+    return source if isinstance(source, Layer) else read_layer(source)
+
+
+@dataclass(frozen=True)
+class Points:
+    """A layer's points: a row for each part of a multipoint, and one of NaN for a feature with none."""
+
+    layer: Layer
+    feature: Array
+    x: Array
+    y: Array
+
+    @classmethod
+    def of(cls, layer: Layer) -> Points:
+        rows = []
+        for index, part in layer.parts():
+            if part.GetDimension():
+                raise InputError(
+                    f"'{layer.name}' holds lines or polygons, not points; for an inventory of landslide "
+                    "polygons, run 'Sample absences' (sampleabsences) first."
+                )
+            rows.append((index, part.GetX(), part.GetY()))
+        if not rows:
+            raise InputError(
+                f"'{layer.name}' has no points; check its filter and selection, or turn a table into "
+                "points with 'Prepare samples' (preparesamples)."
+            )
+        empty = set(range(len(layer.geometries))) - {index for index, _, _ in rows}
+        rows += [(index, np.nan, np.nan) for index in empty]
+        feature, x, y = np.array(sorted(rows, key=lambda row: row[0])).T
+        return cls(layer, feature.astype(np.int64), x, y)
+
+    def __len__(self) -> int:
+        return len(self.feature)
+
+    def column(self, field: str) -> pd.Series:
+        """A field's value for each row."""
+        return self.layer.column(field).iloc[self.feature].reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""Samples: a target and covariates at places on the ground."""

@@ -1,0 +1,152 @@
+"""From a point layer, and the rasters under it, to samples."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..covariates.covariate import Column
+from ..errors import InputError
+from ..files import PathLike
+from ..ground import ground_coordinates
+from ..job import Job
+from ..limits import enforce
+from ..names import find_name, unique_names
+from ..read.grid import describe_extent
+from ..read.stack import Rasters, Stack
+from ..read.vectors import Layer, Points, as_layer
+from .samples import Rejections, Samples, assemble, field_column, group_numbers
+from .target import learn_target
+
+# Written by our own tools, and used without being asked for.
+GROUP_FIELD = "cv_group"
+
+
+@dataclass(frozen=True)
+class SampleSource:
+    """Where samples come from.
+
+    Attributes
+    ----------
+    points
+        A point layer or the path of one.
+    target
+        The field to predict.
+    fields, categorical_fields
+        Covariates that are already in the table.
+    task
+        "auto", "classification" or "regression".
+    positive
+        The class that means present, unless the classes are 1/0, true/false or yes/no.
+    group_field
+        Samples with one value here stay in one fold.
+    fold_fields
+        Ready-made folds, a field a repeat.
+    """
+
+    points: Layer | PathLike
+    target: str
+    rasters: Rasters = field(default_factory=Rasters)
+    fields: Sequence[str] = ()
+    categorical_fields: Sequence[str] = ()
+    task: str = "auto"
+    positive: str | None = None
+    group_field: str | None = None
+    fold_fields: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """Samples with the points that they came from, and the rasters if any were given."""
+
+    samples: Samples
+    points: Points
+    stack: Stack | None
+
+
+def extract(source: SampleSource, job: Job, stack: Stack | None = None) -> Extraction:
+    """Read the target and every covariate at the points."""
+    points = points_of(source.points)
+    observed = points.column(source.target)
+    target = learn_target(observed, source.task, source.positive)
+    if find_name(target.name, [*source.fields, *source.categorical_fields]):
+        raise InputError(
+            f"The target '{target.name}' is also among the covariate fields; leave it out there."
+        )
+    stack = stack or (source.rasters.stack(job) if source.rasters else None)
+    rejections = Rejections(len(points))
+    columns, cells = covariate_columns(
+        points, stack, source.fields, source.categorical_fields, rejections, job
+    )
+    samples = assemble(
+        observed,
+        target,
+        columns,
+        ground_of(points),
+        rejections,
+        job,
+        groups=groups_of(points, source.group_field, job),
+        cells=cells,
+        folds=[points.column(name) for name in source.fold_fields],
+    )
+    kind = f"{samples.y.sum():,.0f} of them '{target.classes[1]}'" if target.classify else "regression"
+    job.info(f"{len(samples):,} samples ({kind}) with {len(columns)} covariates.")
+    return Extraction(samples, points, stack)
+
+
+def points_of(source: Layer | PathLike) -> Points:
+    layer = as_layer(source)
+    enforce("samples", len(layer.geometries), f"'{layer.name}'")
+    return Points.of(layer)
+
+
+def covariate_columns(
+    points: Points,
+    stack: Stack | None,
+    fields: Sequence[str],
+    categorical_fields: Sequence[str],
+    rejections: Rejections,
+    job: Job,
+) -> tuple[list[Column], Array | None]:
+    """The rasters' and then the fields' values at the points, and each point's cell if there are rasters."""
+    rejections.add(np.isnan(points.x), "no geometry")
+    columns, cells = [], None
+    if stack:
+        cells = stack.cells_of(points)
+        rejections.add(cells < 0, "outside the rasters")
+        values = stack.values_at(cells, job).astype(float).T
+        columns = [
+            Column(b.name, own, b.categorical, b.classes) for b, own in zip(stack.bands, values, strict=True)
+        ]
+    for name in dict.fromkeys([*fields, *categorical_fields]):
+        columns.append(field_column(points.column(name), name in categorical_fields, job))
+    names = unique_names(column.name for column in columns)
+    return [replace(column, name=name) for column, name in zip(columns, names, strict=True)], cells
+
+
+def ground_of(points: Points) -> Array:
+    """Ground coordinates of the points; NaN for those that have none."""
+    layer = points.layer
+    extent = describe_extent(points.x, points.y, layer.crs)
+    if not layer.crs:
+        raise InputError(
+            f"'{layer.name}' ({extent}) has no CRS, so distances are unknown; assign the right one."
+        )
+    ground = ground_coordinates(points.x, points.y, layer.crs)
+    if np.isnan(ground).any(axis=1).all():
+        raise InputError(
+            f"The coordinates of '{layer.name}' ({extent}) do not fit its CRS; assign the right one."
+        )
+    return ground
+
+
+def groups_of(points: Points, group_field: str | None, job: Job) -> Array | None:
+    """Group numbers from the named field, from `GROUP_FIELD`, or from the parts of multipoints."""
+    if not group_field and (group_field := find_name(GROUP_FIELD, points.layer.table.columns)):
+        job.info(f"Samples with the same '{group_field}' stay in one fold.")
+    if group_field:
+        return group_numbers(points.layer.column(group_field))[points.feature]
+    return points.feature if len(points) > len(points.layer.geometries) else None

@@ -1,0 +1,281 @@
+"""The modelling table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..covariates.covariate import Column, Covariate, levels_of
+from ..errors import InputError, listed
+from ..ground import ground_coordinates
+from ..job import Job
+from ..limits import enforce
+from ..read.values import labels_of, numbers_of, without_placeholders
+from .sites import Sites
+from .target import Target, learn_target
+
+_FEWEST_SAMPLES = 10
+_FEW_WHOLE_NUMBERS = 12
+
+
+class Rejections:
+    """Why rows are left out. A row keeps the first reason that it is given."""
+
+    def __init__(self, count: int) -> None:
+        self.reasons = np.full(count, "", object)
+        self.values = np.full(count, "", object)
+
+    def add(self, rows: Array, reason: str, values: pd.Series | None = None) -> None:
+        """Reject the rows of a boolean mask, noting their offending `values`."""
+        new = rows & (self.reasons == "")
+        self.reasons[new] = reason
+        if values is not None:
+            self.values[new] = ["" if pd.isna(value) else str(value) for value in values[new]]
+
+    @property
+    def kept(self) -> Array:
+        return np.flatnonzero(self.reasons == "")
+
+    def table(self) -> pd.DataFrame:
+        """`row`, counted from 1, `reason` and `value`."""
+        rows = np.flatnonzero(self.reasons != "")
+        return pd.DataFrame({"row": rows + 1, "reason": self.reasons[rows], "value": self.values[rows]})
+
+    def summary(self) -> str:
+        counts = self.table().groupby("reason", sort=False).size()
+        return "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
+
+    def report(self, job: Job) -> None:
+        if dropped := len(self.reasons) - len(self.kept):
+            job.warn(f"{dropped:,} of {len(self.reasons):,} samples were left out ({self.summary()}).")
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Complete samples, ready to model.
+
+    Attributes
+    ----------
+    x : float64 (samples, covariates)
+        A categorical covariate holds its category's index.
+    y : float64 (samples,)
+        The target; 1 for present and 0 for absent.
+    rows : int (samples,)
+        Each sample's position in the input, which also held the `dropped` ones.
+    gaps
+        For each covariate, how many of the input's rows it has no value for.
+    given_folds : int (repeats, samples) or None
+        Folds that came with the data, numbered from 0.
+    """
+
+    x: Array
+    y: Array
+    covariates: tuple[Covariate, ...]
+    target: Target
+    sites: Sites
+    rows: Array
+    dropped: pd.DataFrame
+    gaps: dict[str, int] = field(default_factory=dict)
+    given_folds: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def classify(self) -> bool:
+        return self.target.classify
+
+    @property
+    def levels(self) -> Array:
+        return levels_of(self.covariates)
+
+    @property
+    def names(self) -> list[str]:
+        return [covariate.name for covariate in self.covariates]
+
+    def subset(self, rows: Array) -> Samples:
+        """Some of the samples, by position."""
+        return replace(
+            self,
+            x=self.x[rows],
+            y=self.y[rows],
+            sites=self.sites.subset(rows, self.y[rows]),
+            rows=self.rows[rows],
+            given_folds=None if self.given_folds is None else self.given_folds[:, rows],
+        )
+
+    def per_input_row(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Spread a table with a row a sample over the input's rows; dropped ones get missing values."""
+        table = table.astype({name: "Int64" for name in table if pd.api.types.is_integer_dtype(table[name])})
+        return table.set_index(self.rows).reindex(range(len(self) + len(self.dropped)))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        x: Any,
+        y: Any,
+        coordinates: Any,
+        *,
+        crs: str | None = None,
+        categorical: Sequence[str | int] = (),
+        groups: Any = None,
+        folds: Any = None,
+        task: str = "auto",
+        positive: object = None,
+        job: Job | None = None,
+    ) -> Samples:
+        """Build samples without QGIS or GDAL. Incomplete rows are dropped and listed.
+
+        Parameters
+        ----------
+        x : DataFrame or array (samples, covariates)
+        y : Series or array (samples,)
+        coordinates : array (samples, 2)
+            x and y in `crs`, or in metres if there is none.
+        categorical
+            Names, or positions in an array, of the covariates that hold classes.
+        groups : array (samples,)
+            Samples with one value stay in one fold.
+        folds : array (samples,) or (samples, repeats)
+            Ready-made folds, for the scheme "given".
+        """
+        job, table, coordinates = job or Job(), pd.DataFrame(x), np.asarray(coordinates, float)
+        observed = pd.Series(np.asarray(y), name=getattr(y, "name", None) or "target")
+        if coordinates.shape != (len(table), 2) or len(observed) != len(table):
+            raise InputError(
+                "The covariates, target and coordinates differ in length; give each a row a sample."
+            )
+        if unknown := [name for name in categorical if name not in table]:
+            raise InputError(f"There is no covariate {listed(unknown)}; choose from {listed(table.columns)}.")
+        return assemble(
+            observed,
+            learn_target(observed, task, positive),
+            [field_column(table[name], name in categorical, job) for name in table],
+            ground_coordinates(coordinates[:, 0], coordinates[:, 1], crs),
+            Rejections(len(table)),
+            job,
+            groups=None if groups is None else group_numbers(pd.Series(np.asarray(groups))),
+            folds=[] if folds is None else [column for _, column in pd.DataFrame(np.asarray(folds)).items()],
+        )
+
+
+def field_column(values: pd.Series, categorical: bool, job: Job) -> Column:
+    """A table's column as a covariate. One that holds mostly words is categorical."""
+    name = str(values.name)
+    if not categorical:
+        numbers = numbers_of(values)
+        if (
+            pd.api.types.is_numeric_dtype(values)
+            or 2 * np.isfinite(numbers).sum() >= pd.notna(labels_of(values)).sum()
+        ):
+            return Column(name, without_placeholders(numbers, f"Field '{name}'", job.warn))
+        job.info(f"Field '{name}' holds words, so it is treated as categorical.")
+    return Column(name, labels_of(values), categorical=True)
+
+
+def group_numbers(values: pd.Series) -> Array:
+    """A number for each group; a sample without a value is a group of its own."""
+    numbers = pd.factorize(labels_of(values))[0]
+    return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
+
+
+def target_values(observed: pd.Series, target: Target, rejections: Rejections, job: Job) -> Array:
+    """The target as numbers; rows without one are rejected."""
+    y = target.values(observed, job)
+    rejections.add(pd.isna(labels_of(observed)), f"no value in '{observed.name}'")
+    wanted = "one of the two classes" if target.classify else "a usable number"
+    rejections.add(np.isnan(y), f"'{observed.name}' is not {wanted}", observed)
+    return y
+
+
+def assemble(
+    observed: pd.Series,
+    target: Target,
+    columns: Sequence[Column],
+    ground: Array,
+    rejections: Rejections,
+    job: Job,
+    *,
+    groups: Array | None = None,
+    cells: Array | None = None,
+    folds: Sequence[pd.Series] = (),
+) -> Samples:
+    """Keep the complete rows and check that they can be modelled."""
+    if not columns:
+        raise InputError("There are no covariates; choose some rasters or fields.")
+    enforce("samples", len(observed), "The input")
+    enforce("covariates", len(columns), "The input")
+    rejections.add(np.isnan(ground).any(axis=1), "no usable location")
+    located = rejections.kept
+    y = target_values(observed, target, rejections, job)
+    for column in columns:
+        rejections.add(column.missing, f"no value of '{column.name}'")
+    fold_labels = [labels_of(each) for each in folds]
+    for each, labels in zip(folds, fold_labels, strict=True):
+        rejections.add(pd.isna(labels), f"no fold in '{each.name}'")
+    rows = rejections.kept
+    _require_enough(y[rows], target, rejections)
+    rejections.report(job)
+
+    complete = [replace(column, values=column.values[rows]) for column in columns]
+    covariates = tuple(Covariate.learn(column) for column in complete)
+    for column in complete:
+        _screen(column, y[rows], target, job)
+    encoded = [
+        each.encode(column.values, column.classes) for each, column in zip(covariates, complete, strict=True)
+    ]
+    groups, cells = (None if each is None else each[rows] for each in (groups, cells))
+    given = [_fold_numbers(labels[rows]) for labels in fold_labels]
+    return Samples(
+        np.column_stack(encoded).astype(float),
+        y[rows],
+        covariates,
+        target,
+        Sites.at(ground[rows], y[rows], target.classify, groups, cells),
+        rows,
+        rejections.table(),
+        {column.name: int(column.missing[located].sum()) for column in columns},
+        np.array(given) if given else None,
+    )
+
+
+def _fold_numbers(labels: Array) -> Array:
+    column = Column("fold", labels, categorical=True)
+    return Covariate.learn(column).encode(labels, {}).astype(np.int64)
+
+
+def _require_enough(y: Array, target: Target, rejections: Rejections) -> None:
+    losses = f" (left out: {rejections.summary()})" if rejections.summary() else ""
+    if len(y) < _FEWEST_SAMPLES:
+        raise InputError(
+            f"Only {len(y)} samples are complete{losses}, and at least {_FEWEST_SAMPLES} are needed; "
+            "add samples, or leave out covariates with gaps."
+        )
+    if np.ptp(y) == 0:
+        value = target.classes[int(y[0])] if target.classify else f"{y[0]:g}"
+        raise InputError(
+            f"'{target.name}' is '{value}' in every complete sample{losses}, so there is nothing to learn; "
+            "check the field, and that the covariates cover all samples."
+        )
+
+
+def _screen(column: Column, y: Array, target: Target, job: Job) -> None:
+    """Refuse the target in disguise, and point out what looks like classes."""
+    numbers = numbers_of(pd.Series(column.values)) if column.values.dtype.kind == "f" else None
+    if numbers is not None and np.allclose(numbers, y, rtol=1e-6, atol=0):
+        raise InputError(
+            f"The covariate '{column.name}' equals the target '{target.name}' at every sample, so a model "
+            "would only copy it; leave it out."
+        )
+    if numbers is not None and not column.categorical:
+        distinct = np.unique(numbers)
+        if 2 < len(distinct) <= min(_FEW_WHOLE_NUMBERS, len(y) // 5) and np.all(distinct % 1 == 0):
+            job.warn(
+                f"'{column.name}' has only {len(distinct)} different whole numbers and is used as a measurement; "
+                "if they are classes, pass it under CATEGORICAL_RASTERS, CATEGORICAL_BANDS or CATEGORICAL_FIELDS."
+            )

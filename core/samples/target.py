@@ -1,0 +1,90 @@
+"""The field to predict: which task it poses, and its values as numbers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..errors import InputError, listed
+from ..job import Job
+from ..read.values import PLACEHOLDERS, label_of, labels_of, numbers_of, without_placeholders
+from ..stored import Stored, require
+
+_PRESENT = {"1", "true", "t", "yes", "y"}
+_ABSENT = {"0", "false", "f", "no", "n"}
+
+
+@dataclass(frozen=True)
+class Target(Stored, kind="target"):
+    """`classes` holds the labels for absent and present; it is empty for regression."""
+
+    name: str
+    classes: tuple[str, ...] = ()
+
+    @property
+    def classify(self) -> bool:
+        return bool(self.classes)
+
+    def values(self, column: pd.Series, job: Job) -> Array:
+        """A field as numbers, with 1 for present and 0 for absent; NaN for anything else."""
+        if not self.classify:
+            return without_placeholders(numbers_of(column), f"Field '{column.name}'", job.warn)
+        meanings = {_class_key(label): float(index) for index, label in enumerate(self.classes)}
+        return np.array(
+            [meanings.get(_class_key(label), np.nan) if label else np.nan for label in labels_of(column)]
+        )
+
+    def check(self, levels: Array) -> None:
+        require(isinstance(self.classes, tuple) and len(self.classes) in (0, 2), "target")
+        require([isinstance(text, str) for text in (self.name, *self.classes)], "target")
+
+
+def _class_key(label: str) -> str:
+    """What two spellings of one class have in common."""
+    key = label.casefold()
+    whole, _, decimals = key.replace(",", ".").partition(".")
+    if whole.lstrip("-").isdigit() and not decimals.strip("0"):
+        key = whole
+    return "1" if key in _PRESENT else "0" if key in _ABSENT else key
+
+
+def learn_target(column: pd.Series, task: str = "auto", positive: object = None) -> Target:
+    """Decide what a field holds. `task` is "auto", "classification" or "regression"."""
+    name = str(column.name)
+    if task not in ("auto", "classification", "regression"):
+        raise InputError(f"The task '{task}' is unknown; use 'auto', 'classification' or 'regression'.")
+    labels = [label for label in labels_of(column) if label]
+    classes = {_class_key(label): label for label in reversed(labels)}
+    if set(classes) > {"0", "1"}:
+        classes = {key: label for key, label in classes.items() if key not in map(str, PLACEHOLDERS)}
+    if not classes:
+        raise InputError(f"Field '{name}' is empty; choose the field that holds what you want to predict.")
+    if task == "regression" or (task == "auto" and len(classes) > 2):
+        if 2 * np.isfinite(numbers_of(column)).sum() >= len(labels):
+            return Target(name)
+        if task == "regression":
+            raise InputError(
+                f"Field '{name}' holds text such as {listed(labels, 3)}; choose a field of numbers."
+            )
+    if len(classes) == 1:
+        raise InputError(
+            f"Field '{name}' holds only {listed(classes.values())}, but a model needs absences as well as "
+            "presences; for a presence-only inventory, run 'Sample absences' (sampleabsences) first."
+        )
+    if len(classes) > 2:
+        raise InputError(
+            f"Field '{name}' has {len(classes)} classes ({listed(sorted(classes.values()))}), but "
+            "classification needs two; merge them into present and absent."
+        )
+    named = label_of(positive)
+    present = _class_key(named) if named else "1" if set(classes) == {"0", "1"} else None
+    if present not in classes:
+        fault = f"has no class '{named}'" if named else "does not say which class means present"
+        raise InputError(
+            f"Field '{name}' {fault}; set POSITIVE to one of {listed(sorted(classes.values()))}."
+        )
+    (absent,) = set(classes) - {present}
+    return Target(name, (classes[absent], classes[str(present)]))

@@ -1,0 +1,1 @@
+"""The plugin's entry into QGIS. Nothing here imports a heavy library."""

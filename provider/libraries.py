@@ -1,0 +1,41 @@
+"""The Python libraries that the algorithms need, and what to say when one is missing."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from importlib.util import find_spec
+
+# Import name, and the name that pip knows.
+LIBRARIES = {
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "pandas": "pandas",
+    "sklearn": "scikit-learn",
+    "threadpoolctl": "threadpoolctl",
+    "numba": "numba",
+    "pyproj": "pyproj",
+    "matplotlib": "matplotlib",
+    "jinja2": "jinja2",
+    "osgeo": "GDAL",
+}
+
+
+def import_failure(module: str) -> str | None:
+    """The error that importing a library gives, or None."""
+    try:
+        import_module(module)
+    except Exception as error:  # noqa: BLE001 - a broken binary library can raise anything.
+        return f"{type(error).__name__}: {error}"
+    return None
+
+
+def library_problem(thorough: bool) -> str | None:
+    """A sentence on the libraries that are missing or, if `thorough`, fail to import; None if all is well."""
+    suspects = [module for module in LIBRARIES if thorough or find_spec(module) is None]
+    failures = {LIBRARIES[module]: failure for module in suspects if (failure := import_failure(module))}
+    if not failures:
+        return None
+    return (
+        f"Spatial CV cannot load {', '.join(failures)} ({next(iter(failures.values()))}); run Spatial CV > "
+        "Set up > Check libraries (spatialcv:dependencies) with 'Install' ticked, then restart QGIS."
+    )

@@ -1,0 +1,34 @@
+"""The "Spatial CV" entry of the Processing Toolbox."""
+
+from __future__ import annotations
+
+import pkgutil
+from importlib import import_module
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from .. import algorithms
+from ..algorithms.shared.base import ICONS
+
+
+class SpatialCvProvider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "spatialcv"
+
+    def name(self) -> str:
+        return "Spatial CV"
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return str(ICONS / "spatialcv.svg")
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def loadAlgorithms(self) -> None:
+        for module in pkgutil.iter_modules(algorithms.__path__):
+            if not module.ispkg:
+                self.addAlgorithm(import_module(f"{algorithms.__name__}.{module.name}").ALGORITHM())
