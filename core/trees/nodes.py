@@ -63,6 +63,12 @@ class Trees(Stored, kind="trees"):
         """Sum the leaf values that each row of `x`, shape (rows, covariates), reaches."""
         return self.totals(x, np.zeros(len(self.roots), np.int64))[0]
 
+    def running_totals(self, x: Array, counts: Array) -> Array:
+        """Sum the leaf values of the first so many trees, for each of `counts`. Returns (counts, rows)."""
+        sizes = np.unique(counts)
+        stages = np.searchsorted(sizes, np.arange(len(self.roots)), side="right")
+        return self.totals(x, stages).cumsum(axis=0)[np.searchsorted(sizes, counts)]
+
     def totals(self, x: Array, groups: Array) -> Array:
         """Sum leaf values by group of trees; `groups` numbers each tree's. Returns (groups, rows)."""
         if x.shape[1] != len(self.levels):
@@ -74,6 +80,11 @@ class Trees(Stored, kind="trees"):
         columns = np.ascontiguousarray(x.T, dtype=np.float32)
         add_leaf_values(columns, self.levels, *vars(self)["_program"], groups.astype(np.int64), sums)
         return sums
+
+    def left_categories(self, node: int) -> Array:
+        """Whether a node's categorical test sends each category to the left."""
+        bits = np.arange(self.levels[self.covariate[node]]) + 1
+        return (self.subsets[self.subset[node] + bits // 32] >> bits % 32) & 1 == 1
 
     def check(self, levels: Array) -> None:
         require_array(self.value, np.float32, (None,), "node values")
