@@ -47,6 +47,11 @@ class Window:
     def moved(self, columns: int, rows: int) -> Window:
         return Window(self.column + columns, self.row + rows, self.width, self.height)
 
+    def grown(self, margin: int) -> Window:
+        return Window(
+            self.column - margin, self.row - margin, self.width + 2 * margin, self.height + 2 * margin
+        )
+
     def within(self, outer: Window) -> tuple[slice, slice]:
         """Where this window lies in an array that holds `outer`."""
         row, column = self.row - outer.row, self.column - outer.column

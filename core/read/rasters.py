@@ -24,7 +24,8 @@ from .values import LARGEST_VALUE, PLACEHOLDERS, is_placeholder, placeholder_war
 # Band metadata by which our own tools mark classes that have no names.
 CATEGORICAL_KEY = "SPATIALCV_CATEGORICAL"
 _GENERIC_NAME = re.compile(r"(band|layer|lyr)?[ _.]*\d*|gr[ae]y", re.IGNORECASE)
-_SURVEY_SIZE = 1024
+# A survey reads this many patches across and down, each this many cells wide.
+_SURVEY_PATCHES, _SURVEY_SIZE = 8, 128
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,16 @@ class Band:
             values[(values >= _float32(lowest)) & (values <= _float32(highest))] = np.nan
         return values
 
+    def survey(self, job: Job) -> Array:
+        """Values, flat, of up to a million cells from all over the band; the same cells for one grid."""
+        found = []
+        with gdal_errors(f"'{self.raster.title}' cannot be read"):
+            dataset = self.raster.open()
+            for window in _patches(self.grid):
+                job.check()
+                found.append(self.read(dataset, window, job).ravel())
+        return np.concatenate(found)
+
     def _declared(self, band: Any) -> Any:
         declared = band.GetNoDataValue()
         if declared is None or np.isnan(declared) or self.number in self.raster.ignore_no_data:
@@ -109,13 +120,25 @@ class Band:
     def _means_no_data(self, band: Any, code: int, job: Job) -> bool:
         """Judge by cells from all over the band, so that every block gets the same answer."""
         if code not in self._placeholders:
-            size = min(band.XSize, _SURVEY_SIZE), min(band.YSize, _SURVEY_SIZE)
-            survey = band.ReadAsArray(buf_xsize=size[0], buf_ysize=size[1], buf_type=gdal.GDT_Float32)
+            places = [(each.column, each.row, each.width, each.height) for each in _patches(self.grid)]
+            survey = np.concatenate(
+                [band.ReadAsArray(*place, buf_type=gdal.GDT_Float32).ravel() for place in places]
+            )
             survey = survey[(survey != self._declared(band)) & (np.abs(survey) < LARGEST_VALUE)]
             self._placeholders[code] = code not in self.classes and is_placeholder(code, survey)
         if self._placeholders[code]:
             job.warn(placeholder_warning(f"'{self.name}'", code))
         return self._placeholders[code]
+
+
+def _patches(grid: Grid) -> list[Window]:
+    width, height = (max(_SURVEY_SIZE, -(-size // _SURVEY_PATCHES)) for size in (grid.width, grid.height))
+    return [
+        replace(part, width=min(part.width, _SURVEY_SIZE), height=min(part.height, _SURVEY_SIZE)).moved(
+            max(part.width - _SURVEY_SIZE, 0) // 2, max(part.height - _SURVEY_SIZE, 0) // 2
+        )
+        for part in grid.whole.tiles(width, height)
+    ]
 
 
 def _float32(value: float) -> Any:
@@ -152,6 +175,10 @@ def open_bands(
         replace(band, name=name, categorical=band.categorical or name in marked)
         for band, name in zip(bands, distinct, strict=True)
     ]
+
+
+def grid_of(raster: Raster | PathLike) -> Grid:
+    return _bands(Raster.of(raster), Job(on_info=lambda _: None))[0].grid
 
 
 def _bands(raster: Raster, job: Job) -> list[Band]:

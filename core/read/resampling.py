@@ -45,7 +45,9 @@ def resample(band: Band, dataset: Any, target: Grid, coarsen: bool, job: Job) ->
     for window, grid in pieces:
         if same_crs(grid.crs, target.crs):
             grid = replace(grid, crs=target.crs)
-        source, destination = in_memory(grid, band.read(dataset, window, job)), in_memory(target, values)
+        # Without a rim of no-data, older GDALs average the edge into the cells just beyond it.
+        rimmed = np.pad(band.read(dataset, window, job), 1, constant_values=np.nan)
+        source, destination = in_memory(grid.cropped(grid.whole.grown(1)), rimmed), in_memory(target, values)
         # Left to itself, GDAL widens the bilinear kernel by a factor that it guesses afresh for each block.
         options = {"errorThreshold": 1e-4, "warpOptions": ["XSCALE=1", "YSCALE=1"]}
         gdal.Warp(destination, source, resampleAlg=method, srcNodata=np.nan, dstNodata=np.nan, **options)

@@ -16,8 +16,9 @@ from ..files import PathLike
 from ..job import Job
 from .gdal_errors import gdal_errors
 from .grid import Grid, Window, describe_extent
-from .rasters import Band, Raster, open_bands
+from .rasters import Band, Raster, grid_of, open_bands
 from .resampling import resample
+from .values import warn_of_classes
 from .vectors import Points
 
 # Cells at least this many times smaller in area than the map's are averaged rather than interpolated.
@@ -37,6 +38,9 @@ class Stack:
     @property
     def names(self) -> list[str]:
         return [band.name for band in self.bands]
+
+    def resamples(self, band: Band) -> bool:
+        return self._offsets[band.grid] is None
 
     def read(self, window: Window, job: Job) -> Array:
         """float32 values, shape (bands, rows, columns), with NaN for no data."""
@@ -151,10 +155,7 @@ class Rasters:
     def stack(self, job: Job, bands: Sequence[Band] | None = None) -> Stack:
         """Align all the bands, or the given ones."""
         bands = self.bands(job) if bands is None else bands
-        grid = (
-            open_bands([self.reference], Job(on_warning=lambda _: None))[0].grid if self.reference else None
-        )
-        grid = grid or commonest_grid(bands)
+        grid = grid_of(self.reference) if self.reference else commonest_grid(bands)
         shared = grid.whole
         for band in {band.grid: band for band in bands}.values():
             own = grid.footprint_in(band.grid).overlap(band.grid.whole)
@@ -166,7 +167,12 @@ class Rasters:
                 )
         if not self.reference:
             grid = grid.cropped(grid.worth_cropping(shared))
-        return Stack(bands, grid.with_cell_size(self.cell_size) if self.cell_size else grid)
+        stack = Stack(bands, grid.with_cell_size(self.cell_size) if self.cell_size else grid)
+        # Once interpolated, class codes can no longer be recognised.
+        for band in bands:
+            if not band.categorical and stack.resamples(band):
+                warn_of_classes(band.name, band.survey(job), job.warn)
+        return stack
 
 
 def commonest_grid(bands: Sequence[Band]) -> Grid:

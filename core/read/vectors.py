@@ -14,7 +14,7 @@ from osgeo import gdal, ogr
 from ..arrays import Array
 from ..errors import InputError, listed
 from ..files import PathLike
-from ..ground import transform
+from ..ground import is_geographic, transform
 from ..names import find_name
 from .gdal_errors import gdal_errors
 
@@ -52,7 +52,7 @@ class Layer:
         """`parts` in another CRS, with invalid polygons repaired."""
         self.require_crs()
         parts = list(self.parts())
-        paths = [path for _, part in parts for path in _paths(part)]
+        paths = [path for _, part in parts for path in paths_of(part)]
         if paths:
             vertices = [np.array(path.GetPoints()) for path in paths]
             joined = np.concatenate(vertices)
@@ -60,6 +60,9 @@ class Layer:
             if not np.isfinite(moved).all():
                 raise InputError(f"Part of '{self.name}' cannot be placed on the map; check the layer's CRS.")
             if not np.array_equal(moved, joined):
+                if is_geographic(crs) and not is_geographic(self.crs):
+                    # Keeps a shape that crosses 180° in one piece.
+                    moved[:, 0] = np.unwrap(moved[:, 0], period=360)
                 remaining = iter(moved.tolist())
                 for path in paths:
                     for vertex in range(path.GetPointCount()):
@@ -81,7 +84,8 @@ def _single_parts(geometry: Any) -> Iterator[Any]:
         yield geometry
 
 
-def _paths(part: Any) -> list[Any]:
+def paths_of(part: Any) -> list[Any]:
+    """A polygon's rings, or the point or line itself."""
     rings = [part.GetGeometryRef(index) for index in range(part.GetGeometryCount())]
     return [path for path in rings or [part] if path.GetPointCount()]
 

@@ -15,12 +15,11 @@ from ..errors import InputError, listed
 from ..ground import ground_coordinates
 from ..job import Job
 from ..limits import enforce
-from ..read.values import labels_of, numbers_of, without_placeholders
+from ..read.values import labels_of, numbers_of, warn_of_classes, without_placeholders
 from .sites import Sites
 from .target import Target, learn_target
 
 _FEWEST_SAMPLES = 10
-_FEW_WHOLE_NUMBERS = 12
 
 
 class Rejections:
@@ -273,9 +272,4 @@ def _screen(column: Column, y: Array, target: Target, job: Job) -> None:
             "would only copy it; leave it out."
         )
     if numbers is not None and not column.categorical:
-        distinct = np.unique(numbers)
-        if 2 < len(distinct) <= min(_FEW_WHOLE_NUMBERS, len(y) // 5) and np.all(distinct % 1 == 0):
-            job.warn(
-                f"'{column.name}' has only {len(distinct)} different whole numbers and is used as a measurement; "
-                "if they are classes, pass it under CATEGORICAL_RASTERS, CATEGORICAL_BANDS or CATEGORICAL_FIELDS."
-            )
+        warn_of_classes(column.name, numbers, job.warn)
