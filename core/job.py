@@ -17,11 +17,12 @@ from threadpoolctl import threadpool_limits
 
 from .errors import Cancelled
 
+Common = TypeVar("Common")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LOG = logging.getLogger("spatialcv")
-_SECONDS_BEFORE_ESTIMATE = 5.0
+_SECONDS_BEFORE_ESTIMATE = 8.0
 _worker = threading.local()
 
 
@@ -66,6 +67,8 @@ class Job:
         Receive sentences for the user. They go to the ``spatialcv`` logger by default.
     is_cancelled
         Polled from any thread; once it returns true the run raises `Cancelled`.
+    scheduler
+        Address of a running Dask scheduler that folds and raster blocks are sent to; none by default.
     warnings
         Every warning so far, for the report.
     """
@@ -75,8 +78,10 @@ class Job:
     on_info: Callable[[str], None] = _LOG.info
     on_warning: Callable[[str], None] = _LOG.warning
     is_cancelled: Callable[[], bool] = lambda: False
+    scheduler: str = ""
     warnings: list[str] = field(default_factory=list)
     _span: tuple[float, float] = (0.0, 1.0)
+    _furthest: list[float] = field(default_factory=lambda: [0.0])
 
     def check(self) -> None:
         """Raise `Cancelled` if the user has asked to stop."""
@@ -97,7 +102,26 @@ class Job:
         self.check()
         if not getattr(_worker, "busy", False):
             start, end = self._span
-            self.on_progress(start + share * (end - start))
+            if start + share * (end - start) > self._furthest[0]:
+                self._furthest[0] = start + share * (end - start)
+                self.on_progress(self._furthest[0])
+
+    def timed(self, label: str) -> Job:
+        """The same job, which logs once, if it is slow, how long it has to go."""
+        first: list[tuple[float, float]] = []
+
+        def estimate(share: float) -> None:
+            nonlocal label
+            self.on_progress(share)
+            # The clock starts at the first result, which also paid for loading the kernels.
+            if not first:
+                first.append((time.monotonic(), share))
+            elapsed, done = time.monotonic() - first[0][0], share - first[0][1]
+            if label and elapsed > _SECONDS_BEFORE_ESTIMATE and done > 0:
+                self.info(f"{label}: about {_duration(elapsed * (self._span[1] - share) / done)} to go.")
+                label = ""
+
+        return replace(self, on_progress=estimate) if label else self
 
     def split(self, *weights: float) -> list[Job]:
         """Return a job for each of several steps in a row; they share this job's progress by weight."""
@@ -123,7 +147,22 @@ class Job:
                 yield function(item)
             return
         with serial_blas():
-            yield from self._track(self._run_pooled(function, items), len(items), label)
+            yield from self.timed(label)._counted(self._run_pooled(function, items), len(items))
+
+    def share_out(
+        self, function: Callable[[Common, Item, Job], Result], common: Common, items: Sequence[Item]
+    ) -> Iterator[Result]:
+        """Like `map` for ``function(common, item, job)``, but on the cluster if there is one."""
+        if not self.scheduler:
+            return self.map(lambda item: function(common, item, self), items)
+        from .cluster import run_on_cluster
+
+        return self._counted(run_on_cluster(self, function, common, items), len(items))
+
+    def _counted(self, results: Iterator[Result], count: int) -> Iterator[Result]:
+        for done, result in enumerate(results, start=1):
+            self.progress(done / count)
+            yield result
 
     def _run_pooled(self, function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         def work(item: Item) -> Result:
@@ -143,18 +182,6 @@ class Job:
                 yield waiting.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
-
-    def _track(self, results: Iterator[Result], count: int, label: str) -> Iterator[Result]:
-        # The clock starts at the first result, which also paid for loading the kernels.
-        started = 0.0
-        for done, result in enumerate(results, start=1):
-            self.progress(done / count)
-            started = started or time.monotonic()
-            elapsed = time.monotonic() - started
-            if label and elapsed > _SECONDS_BEFORE_ESTIMATE and 4 <= done < count:
-                self.info(f"{label}: about {_duration(elapsed * (count - done) / (done - 1))} to go.")
-                label = ""
-            yield result
 
 
 def _duration(seconds: float) -> str:

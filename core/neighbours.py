@@ -74,3 +74,13 @@ def smallest(distances: Array, count: int) -> Array:
             if place < count:
                 kept[place] = candidate
     return found
+
+
+def nearest_distances(queries: Array, reference: Array) -> Array:
+    """The distance from each query row to the nearest reference row."""
+    nearest = np.empty(len(queries), np.int64)
+    for rows, squares in squared_distances(queries, reference):
+        squares.argmin(axis=1, out=nearest[rows])
+    # Worked out afresh, since a difference of float32 products loses the small distances.
+    offsets = queries - reference[nearest]
+    return np.sqrt(np.einsum("ij,ij->i", offsets, offsets, dtype=np.float64))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ...core.folds import DEFAULT_SEED
 from . import define
 from .compat import POINTS, POLYGONS, tr
 from .run import Run
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from ...core.read.stack import Rasters
     from ...core.samples.extraction import SampleSource
 
-DEFAULT_SEED = 42
 TASKS = ("auto", "classification", "regression")
 
 
@@ -164,3 +164,13 @@ def read_samples(run: Run, task: str | None = None) -> SampleSource:
         run.text("GROUP_FIELD") or None,
         run.fields("FOLD_FIELDS"),
     )
+
+
+def saved_model() -> Any:
+    help = tr("A file made by 'Train a model' or by one of the mapping tools.")
+    return define.file("MODEL", tr("Model"), help, "Spatial CV model (*.scv)")
+
+
+def by_order() -> Any:
+    help = tr("Tick if the covariates have other names than in training but are in the same order.")
+    return define.flag("BY_ORDER", tr("Match covariates by order, not by name"), help)

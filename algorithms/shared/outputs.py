@@ -121,6 +121,14 @@ class Outputs:
             style(layer)
             layer.saveNamedStyle(str(path.with_suffix(".qml")))
 
+    def withdraw(self, name: str) -> None:
+        """Take back an output that turned out not to apply, so that QGIS does not try to load it."""
+        context, path = self._run.context, self.results.pop(name, None)
+        if path and context.willLoadLayerOnCompletion(path):
+            context.setLayersToLoadOnCompletion(
+                {key: own for key, own in context.layersToLoadOnCompletion().items() if key != path}
+            )
+
     def publish(self) -> None:
         """Fill the sinks that are not files, last because opening one empties it, and move the files in."""
         self._run.check()
@@ -128,9 +136,11 @@ class Outputs:
             self.results[name] = features.pour(name, self._run)
         self._staging.close()
         context = self._run.context
-        for name, style in self._styles.items():
+        for height, (name, style) in enumerate(self._styles.items(), start=1):
             if context.willLoadLayerOnCompletion(self.results[name]):
-                context.layerToLoadOnCompletionDetails(self.results[name]).setPostProcessor(_Styler(style))
+                details = context.layerToLoadOnCompletionDetails(self.results[name])
+                details.setPostProcessor(_Styler(style))
+                details.layerSortKey = height  # Read by QGIS 3.32 and later.
 
     def discard(self) -> None:
         """Delete whatever was staged and not published."""

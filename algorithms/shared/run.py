@@ -123,6 +123,12 @@ class Run:
 
         return read_raster(self, self._read("RasterLayer", name), name) if self.given(name) else None
 
+    def required_raster(self, name: str) -> Raster:
+        raster = self.raster(name)
+        if raster is None:
+            raise InputError(f"{name} is not set; choose a raster.")
+        return raster
+
     def rasters(self, name: str) -> list[Raster]:
         from .layers import read_raster
 
@@ -151,6 +157,7 @@ class Run:
             on_info=lambda message: events.put((self.feedback.pushInfo, message)),
             on_warning=lambda message: events.put((self.feedback.pushWarning, message)),
             is_cancelled=stop.is_set,
+            scheduler=self.text("SCHEDULER"),
         )
 
         def guarded() -> None:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
+
+from ..errors import InputError, listed
 
 if TYPE_CHECKING:
     from .base import Learner
@@ -50,3 +53,13 @@ def model_title(key: str, classify: bool) -> str:
     """A model's name in reports."""
     entry = LEARNERS[key]
     return entry.title if classify else entry.regression_title or entry.title
+
+
+def require_suitable(models: Iterable[str], classify: bool) -> None:
+    """Refuse a model that is unknown, or that cannot do the task."""
+    suitable = [key for key, entry in LEARNERS.items() if (entry.classifies if classify else entry.regresses)]
+    for key in models:
+        if key not in suitable:
+            name = LEARNERS[key].title if key in LEARNERS else f"'{key}'"
+            task = "presence and absence" if classify else "a quantity"
+            raise InputError(f"{name} is not a model for {task}; choose MODELS from {listed(suitable, 20)}.")

@@ -169,3 +169,9 @@ def grouped(settings: Sequence[Setting], name: str) -> dict[Any, list[int]]:
     for index, setting in enumerate(settings):
         groups.setdefault(setting[name], []).append(index)
     return groups
+
+
+def predict_in_chunks(predict: Callable[[Array], Array], x: Array, job: Job, rows: int = 16_384) -> Array:
+    """Apply `predict` to a few rows at a time: memory stays flat, threads share the work, Cancel is heard."""
+    chunks = job.map(lambda first: predict(x[first : first + rows]), range(0, len(x), rows))
+    return np.concatenate(list(chunks) or [np.empty(0)], axis=-1)

@@ -112,7 +112,7 @@ def _optimise(
             top, bottom = -np.inf, np.inf
             for row in range(count):
                 if residual[row] + rise[row] > top:
-                    top, raised = residual[row] + rise[row], row
+                    top, raised = residual[row] + rise[row], np.int32(row)
                 bottom = min(bottom, residual[row] + fall[row])
             if top - bottom < _TOLERANCE:
                 return True, (top + bottom) / 2

@@ -1,0 +1,73 @@
+"""Folds as fields of a point layer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .shared import covariates, define, styles, validation
+from .shared.base import Algorithm
+from .shared.compat import POINTS, tr
+from .shared.run import Run
+
+
+class CreateFolds(Algorithm):
+    GROUP = "validate"
+
+    def displayName(self) -> str:
+        return tr("Create folds")
+
+    def help(self) -> list[str]:
+        return [
+            tr(
+                "Divides points into random or spatial folds, so that you can look at them or use them elsewhere."
+            ),
+            tr(
+                "Each repeat becomes a field: fold_1, fold_2 and so on. Other tools take them as 'Ready-made folds'. "
+                "A single split marks its test points 1 and its training points 2."
+            ),
+            tr("A buffer changes no point's fold. It shows in the table's training sizes and distances."),
+        ]
+
+    def definitions(self) -> list[Any]:
+        return [
+            covariates.points(),
+            covariates.target(
+                tr("Field to balance"), tr("Random folds get equal shares of its classes or quartiles."), True
+            ),
+            validation.scheme(),
+            validation.folds(),
+            validation.repeats(),
+            validation.group_field(),
+            covariates.area(tr("Where the map will be, for distance-matched folds.")),
+            *define.advanced(*covariates.rasters(), covariates.positive(), covariates.task()),
+            *validation.scheme_details(),
+            covariates.seed(),
+            define.layer_output(
+                "OUTPUT", tr("Folds"), tr("The points with their folds."), POINTS, optional=False
+            ),
+            define.layer_output(
+                "SUMMARY",
+                tr("Fold table"),
+                tr("Each fold's size, class balance, and metres to its training points."),
+            ),
+        ]
+
+    def execute(self, run: Run) -> None:
+        from ..core.workflows.fold_layer import create_folds
+        from .shared.features import Features
+
+        points, folding = run.required_layer("INPUT"), validation.read_folding(run)
+        target = run.text("TARGET"), run.text("POSITIVE"), run.choice("TASK", covariates.TASKS)
+        places = run.text("GROUP_FIELD"), covariates.read_rasters(run), run.layer("AREA")
+        found = run.compute(lambda job: create_folds(points, folding, *target, *places, job))
+        features = Features.extending(found.points, found.folds)
+        labels = {fold: tr("Fold {}").format(fold) for fold in range(1, folding.folds + 1)}
+        if folding.scheme == "split":
+            labels = {1: tr("Test"), 2: tr("Training")}
+        run.outputs.write(
+            "OUTPUT", features, styles.coloured_points(lambda: features.names["fold_1"], labels)
+        )
+        run.outputs.write("SUMMARY", Features(found.summary))
+
+
+ALGORITHM = CreateFolds

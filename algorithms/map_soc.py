@@ -1,0 +1,52 @@
+"""From soil samples and rasters to a validated map of soil organic carbon."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .shared import covariates, define, maps, results, validation
+from .shared.compat import tr
+from .shared.mapping import MappingAlgorithm
+
+
+class MapSoc(MappingAlgorithm):
+    TASK = "regression"
+
+    def displayName(self) -> str:
+        return tr("Map soil organic carbon")
+
+    def help(self) -> list[str]:
+        return [
+            tr(
+                "Maps soil organic carbon from samples and rasters, and tells you how good the map really is."
+            ),
+            tr(
+                "Choose your samples, the field that holds carbon, and rasters such as elevation, rainfall and land "
+                "cover. Any other quantity that cannot be negative works as well."
+            ),
+            tr(
+                "Five models are compared by spatial cross-validation, and the best is applied to every cell. "
+                "Open the report afterwards: it gives the error to expect on this map, and where not to trust it."
+            ),
+        ]
+
+    def definitions(self) -> list[Any]:
+        return [
+            covariates.points(),
+            covariates.target(tr("Carbon field"), tr("The measured values. The map is in the same unit.")),
+            *covariates.rasters(),
+            covariates.area(),
+            *validation.quantity_options(),
+            *self.details(),
+            *maps.level(),
+            define.raster_output("OUTPUT", tr("Soil organic carbon"), tr("In the unit of the carbon field.")),
+            maps.interval(),
+            *maps.applicability(),
+            *results.report(),
+            *results.tables(),
+            results.model_file(),
+            *results.headline("RMSE", "R2"),
+        ]
+
+
+ALGORITHM = MapSoc

@@ -1,0 +1,71 @@
+"""Predictions at points from a saved model, and independent validation."""
+
+from __future__ import annotations
+
+from math import nan
+from typing import Any
+
+from .shared import covariates, define, maps, results
+from .shared.base import Algorithm
+from .shared.compat import POINTS, tr
+from .shared.run import Run
+
+
+class PredictPoints(Algorithm):
+    GROUP = "predict"
+
+    def displayName(self) -> str:
+        return tr("Predict at points")
+
+    def help(self) -> list[str]:
+        return [
+            tr("Applies a saved model to points, and scores it if they have observed values."),
+            tr("Covariates are taken from the rasters or, failing that, from fields of the same name."),
+            tr("The scores are an independent validation only if none of these points was used in training."),
+        ]
+
+    def definitions(self) -> list[Any]:
+        return [
+            covariates.saved_model(),
+            define.features("INPUT", tr("Points"), tr("The places to predict."), [POINTS]),
+            covariates.target(
+                tr("Observed values"), tr("If set, the predictions are scored against it."), optional=True
+            ),
+            *covariates.rasters(),
+            covariates.by_order(),
+            *define.advanced(*covariates.fields()),
+            *covariates.band_names(),
+            *covariates.grid(),
+            *maps.level(),
+            covariates.threads(),
+            define.layer_output(
+                "OUTPUT",
+                tr("Predictions"),
+                tr(
+                    "The points with predicted, dissimilarity, applicable and, for a quantity, lower and upper."
+                ),
+                POINTS,
+                optional=False,
+            ),
+            define.layer_output("METRICS", tr("Scores"), tr("One row, if there are observed values.")),
+            *(define.number_output(metric, metric) for metric in ("AUC", "RMSE", "R2")),
+        ]
+
+    def execute(self, run: Run) -> None:
+        from ..core.workflows.applying import predict_points
+        from .shared.features import Features
+
+        sources = run.file("MODEL"), run.required_layer("INPUT"), covariates.read_rasters(run)
+        fields = [*run.fields("FIELDS"), *run.fields("CATEGORICAL_FIELDS")]
+        options = run.text("TARGET"), run.flag("BY_ORDER"), run.number("LEVEL")
+        found = run.compute(lambda job: predict_points(*sources, fields, *options, job))
+        run.outputs.write("OUTPUT", Features.extending(found.points, found.table))
+        if found.metrics.empty:
+            run.outputs.withdraw("METRICS")
+        else:
+            run.outputs.write("METRICS", Features(found.metrics))
+        scores = {} if found.metrics.empty else found.metrics.iloc[0]
+        results.set_numbers(run, **{metric: scores.get(metric, nan) for metric in ("auc", "rmse", "r2")})
+
+
+ALGORITHM = PredictPoints

@@ -1,0 +1,110 @@
+"""The outputs of the validating, training and mapping tools, and how they are written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import isfinite, nan
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+from . import define
+from .compat import POINTS, tr
+from .run import Run
+
+if TYPE_CHECKING:
+    from ...core.job import Job
+    from ...core.report.page import Report
+    from ...core.workflows.analysis import Analysis
+
+
+class Reportable(Protocol):
+    def report(self, job: Job) -> Report: ...
+
+
+Result = TypeVar("Result", bound=Reportable)
+
+
+def report() -> list[Any]:
+    return [
+        define.file_output(
+            "REPORT",
+            tr("Report"),
+            tr("One page with the result in plain words, and figures."),
+            "HTML (*.html)",
+        ),
+        define.folder_output(
+            "FIGURES", tr("Folder for the figures"), tr("Each figure of the report as SVG and PNG.")
+        ),
+    ]
+
+
+def model_file(optional: bool = True) -> Any:
+    help = tr("The fitted model, for use on other rasters or points. It holds the samples' covariate values.")
+    return define.file_output("MODEL", tr("Model"), help, "Spatial CV model (*.scv)", optional, not optional)
+
+
+def tables(by_default: bool = False) -> list[Any]:
+    return [
+        define.layer_output(
+            "SUMMARY", tr("Summary of scores"), tr("A row for each scheme, model and metric.")
+        ),
+        define.layer_output(
+            "METRICS", tr("Scores in each fold"), tr("A row for each fold and model."), by_default=by_default
+        ),
+        define.layer_output(
+            "PREDICTIONS",
+            tr("Out-of-fold predictions"),
+            tr("The points with their folds, predictions and residuals (observed minus predicted)."),
+            POINTS,
+            by_default=by_default,
+        ),
+    ]
+
+
+def headline(*metrics: str) -> list[Any]:
+    """Number outputs; `metrics` are those of AUC, RMSE and R2 that the tool can give."""
+    return [
+        *(define.number_output(metric, metric) for metric in metrics),
+        define.number_output("LOWER", tr("Lower 95% limit of the AUC or RMSE")),
+        define.number_output("UPPER", tr("Upper 95% limit of the AUC or RMSE")),
+        define.number_output("RANDOM", tr("AUC or RMSE under random folds")),
+        define.number_output("NEW_AREA", tr("AUC or RMSE under k-means folds")),
+        define.number_output("OPTIMISM", tr("How much better random folds look")),
+        define.text_output("BEST_MODEL", tr("Best model")),
+    ]
+
+
+def set_numbers(run: Run, **numbers: float) -> None:
+    """Set those number outputs that the algorithm has; an unknown value becomes NULL."""
+    for name, value in numbers.items():
+        if run.algorithm.outputDefinition(name.upper()):
+            run.outputs.results[name.upper()] = float(value) if isfinite(value) else None
+
+
+def compute_reported(run: Run, work: Callable[[Job], Result]) -> Result:
+    """`run.compute`, and write the result's REPORT and FIGURES if they are wanted."""
+    page, figures = run.outputs.path("REPORT"), run.outputs.path("FIGURES")
+
+    def both(job: Job) -> Result:
+        working, composing, drawing = job.split(40, *[bool(page or figures)] * 2)
+        result = work(working)
+        if page or figures:
+            result.report(composing).save(page, figures, drawing)
+        return result
+
+    return run.compute(both)
+
+
+def write_analysis(run: Run, analysis: Analysis) -> None:
+    from ...core.model.file import save_model
+    from .features import Features
+
+    outputs = run.outputs
+    if analysis.model and (path := outputs.path("MODEL")):
+        save_model(analysis.model, path)
+    outputs.write("SUMMARY", Features(analysis.summary))
+    outputs.write("METRICS", Features(analysis.metrics))
+    if analysis.inputs.points and outputs.wanted("PREDICTIONS"):
+        outputs.write("PREDICTIONS", Features.extending(analysis.inputs.points, analysis.predictions))
+    figures = analysis.headline.figures()
+    set_numbers(run, **{"auc": nan, "rmse": nan, analysis.headline.metric: figures["score"]}, **figures)
+    outputs.results["BEST_MODEL"] = analysis.headline.model

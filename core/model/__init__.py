@@ -1,0 +1,1 @@
+"""Fitted models: making them, applying them and saving them."""

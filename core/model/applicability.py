@@ -1,0 +1,113 @@
+"""The dissimilarity index and the area of applicability (Meyer and Pebesma 2021)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from ..arrays import Array
+from ..folds.partition import Split
+from ..job import Job
+from ..learners.base import predict_in_chunks
+from ..learners.encoding import CONTINUOUS, Encoding
+from ..neighbours import nearest_distances
+from ..samples.outliers import fences
+from ..stored import Stored, require, require_array, require_numbers, require_part
+
+_SENSITIVITY_ROWS = 1000
+_MOST_FOR_MEAN_DISTANCE = 4000
+
+
+@dataclass(frozen=True)
+class Applicability(Stored, kind="applicability"):
+    """How unlike the training samples a place is.
+
+    Attributes
+    ----------
+    encoding
+        Standardises, weights, and divides by the mean distance between training samples.
+    rows : float32 (samples, columns)
+        The encoded training samples.
+    threshold
+        The largest index that still counts as applicable.
+    """
+
+    encoding: Encoding
+    rows: Array
+    threshold: float
+
+    def assess(self, x: Array) -> Array:
+        """Shape (2, rows): the index, and 1 where the model applies. It never does to an unseen category."""
+        encoded, unseen = _encode(self.encoding, x)
+        index = nearest_distances(encoded, self.rows)
+        return np.array([index, (index <= self.threshold) & ~unseen])
+
+    def check(self, levels: Array) -> None:
+        require_part(self.encoding, Encoding, levels)
+        require_array(self.rows, np.float32, (None, len(self.encoding.source)), "training rows")
+        require_numbers(self.threshold, what="threshold")
+        require(len(self.rows), "training rows")
+
+
+def _encode(encoding: Encoding, x: Array) -> tuple[Array, Array]:
+    """Encoded rows, and which of them hold a category that training never saw."""
+    encoded, unseen = encoding.apply(x, np.float32), np.zeros(len(x), bool)
+    for source in np.unique(encoding.source[encoding.category != CONTINUOUS]):
+        own = np.flatnonzero(encoding.source == source)
+        new = ~np.isin(x[:, source], encoding.category[own])
+        encoded[np.ix_(new, own)] = -encoding.centre[own] / encoding.scale[own]
+        unseen |= new
+    return encoded, unseen
+
+
+def sensitivities(predict: Callable[[Array], Array], x: Array, seed: int, job: Job) -> Array:
+    """How far predictions move, as a root mean square, when each covariate takes another sample's value.
+
+    Unlike a loss of accuracy this is never negative, so all that a model leans on gets weight.
+    """
+    rows, donors = np.random.default_rng(seed).integers(len(x), size=(2, _SENSITIVITY_ROWS))
+    usual = predict(x[rows])
+
+    def shift(column: int) -> float:
+        changed = x[rows]
+        changed[:, column] = x[donors, column]
+        return float(np.sqrt(np.mean((predict(changed) - usual) ** 2)))
+
+    return np.array(list(job.map(shift, range(x.shape[1]))))
+
+
+def learn_applicability(
+    x: Array, levels: Array, weights: Array, splits: Sequence[Split], job: Job
+) -> tuple[Applicability, list[Array]]:
+    """Also returns, for each split, the index of its test rows against its training rows."""
+    encoding = _weighted(x, levels, weights if weights.any() else np.ones(len(weights)))
+    spread = encoding.apply(x[np.random.default_rng(0).permutation(len(x))[:_MOST_FOR_MEAN_DISTANCE]])
+    encoding = replace(encoding, scale=encoding.scale * (pdist(spread).mean() or 1))
+    rows = np.ascontiguousarray(encoding.apply(x, np.float32))
+
+    def against_training(split: Split) -> Array:
+        known = rows[split.train]
+        return predict_in_chunks(lambda chunk: nearest_distances(chunk, known), rows[split.test], job, 1024)
+
+    indexes = list(job.map(against_training, splits))
+    joined = np.concatenate([*indexes, np.zeros(0 if indexes else 1)])
+    return Applicability(encoding, rows, min(fences(joined)[1], float(joined.max()))), indexes
+
+
+def _weighted(x: Array, levels: Array, weights: Array) -> Encoding:
+    """An encoding in which dummies too are standardised, and each column carries its covariate's weight."""
+    encoding = Encoding.learn(x, levels)
+    # A covariate with one category has no column yet, but a second category must still be noticed.
+    single = np.setdiff1d(np.flatnonzero(levels), encoding.source).astype(np.int32)
+    source = np.append(encoding.source, single)
+    category = np.append(encoding.category, x[0, single].astype(np.int32))
+    centre, scale = (
+        np.append(encoding.centre, np.ones(len(single))),
+        np.append(encoding.scale, np.ones(len(single))),
+    )
+    dummies = (category != CONTINUOUS) & (centre < 1)
+    scale[dummies] = np.sqrt(centre[dummies] * (1 - centre[dummies]) * len(x) / (len(x) - 1))
+    return Encoding(source, category, centre, scale / np.maximum(weights / weights.max(), 1e-9)[source])

@@ -1,0 +1,125 @@
+"""The .scv file: a ZIP of JSON and plain arrays. docs/model-file.md gives the format."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import zipfile
+import zlib
+from dataclasses import fields
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..files import PathLike, staged, unwritable
+from ..learners import LEARNERS, learner
+from ..stored import Stored, require
+from .model import Model
+
+FORMAT = "spatialcv-model"
+VERSION = 1
+_TYPES = ("|b1", "|u1", "<u2", "<u4", "<i2", "<i4", "<i8", "<f4", "<f8")
+_MOST_BYTES = 8_000_000_000
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ArithmeticError,
+    LookupError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    arrays: list[bytes] = []
+    description = {"format": FORMAT, "version": VERSION, "model": _describe(model, arrays)}
+    members = {"model.json": json.dumps(description, indent=1, allow_nan=False).encode()}
+    members |= {f"arrays/{index}": content for index, content in enumerate(arrays)}
+    members["sha256"] = checksum(members)
+    with staged(path) as staging:
+        try:
+            with zipfile.ZipFile(staging, "w") as archive:
+                for name, content in members.items():
+                    # A bare ZipInfo has a fixed date, so that equal models make equal files.
+                    archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
+        except OSError as error:
+            raise unwritable(Path(path), error.strerror) from None
+
+
+def load_model(path: PathLike) -> Model:
+    """Read a model, checking every size and index before any kernel can use it."""
+    name = Path(path).name
+    if not Path(path).is_file():
+        raise InputError(f"The model file '{path}' does not exist; check the path.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            require(sum(member.file_size for member in archive.infolist()) <= _MOST_BYTES, "size")
+            members = {member: archive.read(member) for member in archive.namelist()}
+        description = json.loads(members["model.json"])
+        require(description["format"] == FORMAT and description["version"] >= 1, "format")
+        if description["version"] <= VERSION:
+            require(members.pop("sha256") == checksum(members), "checksum")
+            return _build_model(description["model"], members)
+    except (*_DAMAGE, OSError) as error:
+        raise InputError(
+            f"'{name}' is damaged or is not a Spatial CV model ({error}); copy it again, or train the model anew."
+        ) from None
+    raise InputError(
+        f"'{name}' was saved by a newer Spatial CV (format {description['version']}); update the plugin."
+    )
+
+
+def checksum(members: dict[str, bytes]) -> bytes:
+    """The SHA-256, in hexadecimal, of the members' contents in the order of their names."""
+    digest = hashlib.sha256()
+    for name in sorted(members):
+        digest.update(members[name])
+    return digest.hexdigest().encode()
+
+
+def _describe(value: Any, arrays: list[bytes]) -> Any:
+    if isinstance(value, Stored):
+        own: Any = value
+        return {"kind": value.kind} | {
+            each.name: _describe(getattr(value, each.name), arrays) for each in fields(own)
+        }
+    if isinstance(value, np.ndarray):
+        stored = value.astype(value.dtype.newbyteorder("<"), copy=False)
+        arrays.append(stored.tobytes())
+        return {"array": len(arrays) - 1, "type": stored.dtype.str, "shape": list(value.shape)}
+    if isinstance(value, tuple):
+        return [_describe(each, arrays) for each in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _build_model(description: Any, members: dict[str, bytes]) -> Model:
+    for key in description["blend"]["learners"]:
+        require(LEARNERS[key].module, "learner")
+        learner(key)  # Importing a learner makes the kinds of its parts known.
+    model = _build(description, members)
+    require(isinstance(model, Model), "model")
+    model.check(np.empty(0, np.int32))
+    return model
+
+
+def _build(value: Any, members: dict[str, bytes]) -> Any:
+    if isinstance(value, list):
+        return tuple(_build(each, members) for each in value)
+    if not isinstance(value, dict):
+        return value
+    if "kind" in value:
+        return Stored.kinds[value["kind"]](
+            **{key: _build(own, members) for key, own in value.items() if key != "kind"}
+        )
+    require(value["type"] in _TYPES, "array type")
+    kind, content = np.dtype(value["type"]), members[f"arrays/{value['array']}"]
+    require(
+        min(value["shape"], default=0) >= 0 and prod(value["shape"]) * kind.itemsize == len(content),
+        "array size",
+    )
+    return np.frombuffer(content, kind).reshape(value["shape"]).astype(kind.newbyteorder("="))

@@ -1,0 +1,1 @@
+"""Reports: one self-contained HTML page, with figures that can also be saved."""

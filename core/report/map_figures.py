@@ -1,0 +1,117 @@
+"""Figures of the map and its companions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from ..arrays import Array
+from ..ground import is_geographic
+from ..map import CLASS_NAMES
+from ..map.prediction import Map
+from ..model.model import Model
+from ..palette import AMOUNT, DISSIMILARITY, DISTINCT, SUSCEPTIBILITY
+from .style import FAINT, INK, label, legend, literal, panels
+
+
+def _frames(mapped: Map, count: int) -> tuple[Figure, list[Any]]:
+    width, height = mapped.grid.cell_metres()
+    shape = mapped.grid.height * height / (mapped.grid.width * width)
+    return panels(
+        count, height=float(np.clip((5.6 if count == 1 else 2.6) * shape + 0.7, 2.4, 6)), sharey=True
+    )
+
+
+def _draw(axes: Any, mapped: Map, values: Array, title: str = "", **colouring: Any) -> Any:
+    grid = mapped.grid
+    x, y = grid.coordinates(np.array([0, grid.width]), np.array([grid.height, 0]))
+    width, height = grid.cell_metres()
+    aspect = abs((x[1] - x[0]) / (y[1] - y[0])) * grid.height * height / (grid.width * width)
+    image = axes.imshow(values, extent=(*x, *y), aspect=aspect, interpolation="nearest", **colouring)
+    axes.set_ylim(sorted(y))
+    axes.ticklabel_format(style="plain", useOffset=False)
+    axes.locator_params(nbins=4)
+    names = ("Longitude (°)", "Latitude (°)") if is_geographic(grid.crs) else ("Easting", "Northing")
+    label(axes, names[0], names[1] if axes.get_subplotspec().is_first_col() else "", title)
+    return image
+
+
+def _ramp(colours: Sequence[str], low: float, high: float) -> dict[str, Any]:
+    return {"cmap": LinearSegmentedColormap.from_list("ramp", colours), "vmin": low, "vmax": high}
+
+
+def _colour_bar(figure: Figure, image: Any, axes: Any, name: str, extend: str = "neither") -> None:
+    bar = figure.colorbar(image, ax=axes, shrink=0.7, extend=extend)
+    bar.set_label(literal(name), fontsize=9)
+    bar.ax.tick_params(labelsize=8)
+    bar.outline.set_visible(False)
+
+
+def main_map(mapped: Map, model: Model) -> Figure:
+    figure, (axes,) = _frames(mapped, 1)
+    classify = model.target.classify
+    colouring = _ramp(SUSCEPTIBILITY, 0, 1) if classify else _ramp(AMOUNT, *mapped.stretch())
+    image = _draw(axes, mapped, mapped.previews["output"][0], **colouring)
+    _colour_bar(
+        figure,
+        image,
+        axes,
+        "Susceptibility" if classify else model.target.name,
+        "neither" if classify else "both",
+    )
+    return figure
+
+
+def classes(mapped: Map) -> Figure:
+    figure, (axes,) = _frames(mapped, 1)
+    _draw(
+        axes, mapped, mapped.previews["classes"][0], cmap=ListedColormap(SUSCEPTIBILITY), vmin=0.5, vmax=5.5
+    )
+    patches = [
+        Patch(color=colour, label=name) for colour, name in zip(SUSCEPTIBILITY, CLASS_NAMES, strict=True)
+    ]
+    axes.legend(handles=patches[::-1], frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure
+
+
+def applicability(mapped: Map, threshold: float) -> Figure:
+    figure, (left, right) = _frames(mapped, 2)
+    index, inside = mapped.previews["applicability"]
+    image = _draw(
+        left, mapped, index, "Unlikeness to the samples", **_ramp(DISSIMILARITY, 0, 1.5 * threshold or 1)
+    )
+    _colour_bar(figure, image, left, "Dissimilarity index", "max")
+    colours = ListedColormap([DISTINCT[5], "#dfe5e9"])
+    _draw(right, mapped, inside, "Outside the area of applicability (red)", cmap=colours, vmin=0, vmax=1)
+    return figure
+
+
+def limits(mapped: Map, name: str) -> Figure:
+    figure, axes = _frames(mapped, 2)
+    for own, values, title in zip(
+        axes, mapped.previews["interval"], ("Lower limit", "Upper limit"), strict=True
+    ):
+        image = _draw(own, mapped, values, title, **_ramp(AMOUNT, *mapped.stretch("interval")))
+    _colour_bar(figure, image, axes, name, "both")
+    return figure
+
+
+def prediction_rate(ranks: Array) -> Figure:
+    figure, (axes,) = panels()
+    caught = np.arange(len(ranks) + 1) / len(ranks)
+    axes.step(
+        100 * np.array([0, *np.sort(ranks), 1]),
+        100 * np.append(caught, 1),
+        where="post",
+        color=INK,
+        label="This model",
+    )
+    axes.plot([0, 100], [0, 100], ":", color=FAINT, label="Guessing")
+    label(axes, "Share of the area, from most to least susceptible (%)", "Held-out presences caught (%)")
+    legend(axes)
+    return figure

@@ -1,0 +1,93 @@
+"""The sections that every report ends with: the samples, and how to repeat the run."""
+
+from __future__ import annotations
+
+import configparser
+import platform
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+import pandas as pd
+
+from ..folds import Folding
+from ..learners.tuning import setting_text
+from ..validation.problem import Problem
+from ..workflows.inputs import Inputs
+from .page import Block, Section, Table
+
+_LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba", "pyproj", "GDAL")
+
+
+def samples_section(inputs: Inputs) -> Section:
+    samples, dropped = inputs.samples, inputs.samples.dropped
+    text = f"{len(samples):,} samples were used and {len(dropped):,} were left out."
+    if samples.classify:
+        text += f" {samples.y.sum():,.0f} are present ('{samples.target.classes[1]}')."
+    if shared := samples.sites.shared_places():
+        text += f" {shared:,} share their place or raster cell with another; spatial schemes keep these in one fold."
+    covariates = pd.DataFrame(
+        {
+            "Covariate": samples.names,
+            "Kind": [f"{count} classes" if count else "continuous" for count in samples.levels],
+            "Samples without it": [samples.gaps.get(name, 0) for name in samples.names],
+        }
+    )
+    if inputs.survey:
+        covariates["Area without it (%)"] = [
+            100 * inputs.survey.gaps.get(name, 0.0) for name in samples.names
+        ]
+    blocks: list[Block] = [
+        text,
+        Table(covariates, "Covariates, and what their gaps cost.", folded=len(covariates) > 30),
+    ]
+    return Section("Samples and covariates", [*blocks, *dropped_blocks(dropped)])
+
+
+def dropped_blocks(dropped: pd.DataFrame) -> list[Block]:
+    if dropped.empty:
+        return []
+    counts = dropped.groupby("reason", sort=False).size().rename_axis("Reason").reset_index(name="Samples")
+    each = dropped.rename(columns={"row": "Row of the input", "reason": "Reason", "value": "Value"})
+    return [Table(counts, "Dropped samples."), Table(each, "Each dropped sample", folded=True)]
+
+
+def settings_section(
+    inputs: Inputs,
+    problem: Problem | None,
+    foldings: Sequence[Folding],
+    more: Mapping[str, object] | None = None,
+) -> Section:
+    """All that is needed to repeat a run; `more` adds a tool's own settings."""
+    settings: dict[str, object] = dict(inputs.description)
+    if problem:
+        settings |= asdict(problem.procedure) | {"models": ", ".join(problem.models)}
+    for name in asdict(Folding()):
+        values = dict.fromkeys(getattr(folding, name) for folding in foldings)
+        if values:
+            settings[name] = ", ".join(str(value) for value in values if value is not None)
+    settings |= more or {}
+    rows = [(name.upper(), str(value)) for name, value in settings.items() if value not in (None, "")]
+    blocks: list[Block] = [Table(pd.DataFrame(rows, columns=["Setting", "Value"]))]
+    if problem:
+        tried = [(key, "; ".join(map(setting_text, grid)) or "none") for key, grid in problem.grids.items()]
+        blocks.append(
+            Table(pd.DataFrame(tried, columns=["Model", "Settings"]), "Settings that were tried", folded=True)
+        )
+    blocks.append("Versions: " + ", ".join(f"{name} {found}" for name, found in versions().items()) + ".")
+    return Section("To repeat this run", blocks)
+
+
+def versions() -> dict[str, str]:
+    metadata = configparser.ConfigParser()
+    metadata.read(Path(__file__).parents[2] / "metadata.txt", encoding="utf-8")
+    found = {"Spatial CV": metadata["general"]["version"], "Python": platform.python_version()}
+    if host := sys.modules.get("qgis.core"):
+        found["QGIS"] = host.Qgis.version()
+    for library in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found[library] = version(library)
+    return found

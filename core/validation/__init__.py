@@ -1,0 +1,1 @@
+"""The validation engine: nested cross-validation of a whole modelling procedure."""

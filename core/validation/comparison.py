@@ -1,0 +1,75 @@
+"""How sure a score is, and whether two models differ.
+
+Folds share most of their training samples, so their scores are not independent. The variance of a
+mean over J folds is therefore taken as (1/J + test size / training size) × their variance (Nadeau
+and Bengio 2003), which more repeats cannot shrink to nothing.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from ..arrays import Array
+from .metrics import goodness, leading_metric
+from .procedure import BEST
+from .results import SchemeResult
+
+
+def _fold_values(result: SchemeResult, model: str) -> tuple[Array, float]:
+    """Values whose mean is the AUC or the pooled squared error, for each distinct fold; and their size ratio."""
+    table = result.metrics[result.metrics["model"] == model]
+    repeated = pd.Series([fold.fit for fold in result.folds]).duplicated().to_numpy()
+    metric = leading_metric(result.problem.samples.classify)[0]
+    table = table[~repeated & table[metric].notna().to_numpy()]
+    values, sizes = table[metric].to_numpy(float), table["n_test"].to_numpy(float)
+    if metric == "rmse" and len(values):
+        mean = np.average(values**2, weights=sizes)
+        values = mean + (values**2 - mean) * sizes / sizes.mean()
+    return values, float(sizes.sum() / max(table["n_train"].sum(), 1))
+
+
+def _standard_error(values: Array, ratio: float) -> float:
+    return float(np.sqrt((1 / len(values) + ratio) * values.var(ddof=1))) if len(values) > 1 else np.nan
+
+
+def score_interval(result: SchemeResult, model: str = BEST, level: float = 0.95) -> tuple[float, float]:
+    """A confidence interval for the leading statistic; NaN with fewer than two scored folds."""
+    values, ratio = _fold_values(result, model)
+    if len(values) < 2:
+        return np.nan, np.nan
+    score, reach = (
+        result.score(model),
+        stdtrit(len(values) - 1, (1 + level) / 2) * _standard_error(values, ratio),
+    )
+    if result.problem.samples.classify:
+        return max(score - reach, 0.0), min(score + reach, 1.0)
+    # On the log scale, since squared errors are skewed and cannot be negative.
+    factor = float(np.exp(reach / (2 * values.mean()))) if score else 1.0
+    return score / factor, score * factor
+
+
+def compare_models(result: SchemeResult, level: float = 0.95) -> pd.DataFrame:
+    """Each model against the one that scored best, fold by fold, from best to worst.
+
+    Columns: `model`, `score`, `behind` (in the score's unit), `p` (Holm-adjusted) and `clearly_worse`.
+    """
+    metric = leading_metric(result.problem.samples.classify)[0]
+    scores = {model: result.score(model) for model in result.problem.models}
+    order = sorted(scores, key=lambda model: -np.nan_to_num(goodness(metric, scores[model]), nan=-np.inf))
+    top, ratio = _fold_values(result, order[0])
+    chances = np.ones(len(order) - 1)
+    for index, model in enumerate(order[1:]):
+        gaps = _fold_values(result, model)[0] - top
+        if len(gaps) > 1 and gaps.any():
+            chances[index] = 2 * stdtr(
+                len(gaps) - 1, -abs(gaps.mean()) / max(_standard_error(gaps, ratio), 1e-300)
+            )
+    rising = np.argsort(chances)
+    chances[rising] = np.minimum(np.maximum.accumulate(chances[rising] * np.arange(len(chances), 0, -1)), 1)
+    table = pd.DataFrame(
+        {"model": order, "score": [scores[model] for model in order], "p": [np.nan, *chances]}
+    )
+    table.insert(2, "behind", (table["score"] - scores[order[0]]).abs())
+    return table.assign(clearly_worse=table["p"] < 1 - level)

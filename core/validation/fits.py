@@ -1,0 +1,88 @@
+"""The unit of work: fit every learner to one training set and predict some other samples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..folds.partition import Split
+from ..job import Job
+from ..learners import learner
+from ..learners.base import Setting
+from .problem import Problem
+
+# For each learner, the position of one setting in its grid.
+Picks = tuple[tuple[str, int], ...]
+
+
+class Fit(NamedTuple):
+    """A training set, as a bit a sample, and the settings to fit: the picked ones, or else all."""
+
+    training_bits: bytes
+    picks: Picks | None = None
+
+    @classmethod
+    def on(cls, train: Array, count: int, picks: Picks | None = None) -> Fit:
+        chosen = np.zeros(count, bool)
+        chosen[train] = True
+        return cls(np.packbits(chosen).tobytes(), picks)
+
+    @property
+    def train(self) -> Array:
+        return np.flatnonzero(np.unpackbits(np.frombuffer(self.training_bits, np.uint8)))
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What a fit found.
+
+    Attributes
+    ----------
+    test : int (rows,)
+        Sorted positions of the predicted samples.
+    predictions
+        For each learner, shape (settings, rows), in the target's unit but with no bias correction.
+    settings
+        For each learner, the numbers that its settings came to.
+    columns
+        The covariates that were selected.
+    """
+
+    test: Array
+    predictions: dict[str, Array]
+    settings: dict[str, list[Setting]]
+    columns: Array
+
+    def at(self, rows: Array) -> dict[str, Array]:
+        positions = np.searchsorted(self.test, rows)
+        return {key: grid[:, positions] for key, grid in self.predictions.items()}
+
+
+def run_fits(problem: Problem, wanted: Iterable[tuple[Fit, Array]], job: Job) -> dict[Fit, Fitted]:
+    """Make each distinct fit once, for all the test rows that are wanted of it."""
+    tests: dict[Fit, Array] = {}
+    for fit, test in wanted:
+        tests[fit] = np.union1d(tests[fit], test) if fit in tests else test
+    return dict(zip(tests, job.share_out(_run_fit, problem, list(tests.items())), strict=True))
+
+
+def fit_of(problem: Problem, split: Split, picks: Picks | None = None) -> Fit:
+    return Fit.on(split.train, len(problem.samples), picks)
+
+
+def _run_fit(problem: Problem, task: tuple[Fit, Array], job: Job) -> Fitted:
+    fit, test = task
+    prepared = problem.prepare(fit.train, job)
+    x = problem.samples.x[np.ix_(test, prepared.columns)]
+    grids = problem.grids if fit.picks is None else {key: [problem.grids[key][at]] for key, at in fit.picks}
+    predictions, settings = {}, {}
+    for key, grid in grids.items():
+        job.check()
+        settings[key] = [learner(key).resolve(prepared.training, setting) for setting in grid]
+        raw = learner(key).predict_grid(prepared.training, settings[key], x)
+        predictions[key] = prepared.scale.backward(raw) if prepared.scale else raw
+    return Fitted(test, predictions, settings, prepared.columns)

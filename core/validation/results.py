@@ -1,0 +1,198 @@
+"""What validation found, and the tidy tables of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array
+from ..folds import GIVEN, Folding
+from ..folds.partition import Partition
+from .choice import Choice
+from .fits import Fit
+from .metrics import TRIMMED, classification_scores, goodness, leading_metric, regression_scores
+from .problem import Problem
+from .procedure import BEST
+
+# The headline comes from the first of these that was run: the closest to how a map is used.
+_LEADING_ORDER = (GIVEN, "knndm", "blocks", "kmeans", "group", "random", "split")
+
+
+def leading_scheme(schemes: list[str]) -> str:
+    return min(schemes, key=_LEADING_ORDER.index)
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    """One outer fold. If no model could be fitted to it, `choice` is None and there are no predictions."""
+
+    fit: Fit
+    test: Array
+    n_train: int
+    choice: Choice | None = None
+    predictions: dict[str, Array] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
+    threshold: float = np.nan
+    columns: Array | None = None
+
+
+@dataclass(frozen=True)
+class Repeat:
+    partition: Partition
+    folds: list[FoldResult]
+
+    def joined(self, model: str) -> tuple[Array, Array, Array]:
+        """The positions of all predicted samples, their predictions and their folds' thresholds."""
+        fitted = [fold for fold in self.folds if fold.choice]
+        parts = [
+            (fold.test, fold.predictions[model], np.full(len(fold.test), fold.threshold)) for fold in fitted
+        ]
+        rows, predicted, thresholds = map(np.concatenate, zip(*parts, [np.empty(0, int)] * 3, strict=True))
+        return rows, predicted, thresholds
+
+
+@dataclass(frozen=True)
+class SchemeResult:
+    """All repeats of one folding. `choice` is the choice for all samples, if it was asked for."""
+
+    problem: Problem
+    repeats: list[Repeat]
+    choice: Choice | None
+
+    @property
+    def folding(self) -> Folding:
+        return self.repeats[0].partition.folding
+
+    @property
+    def scheme(self) -> str:
+        return self.folding.scheme
+
+    @property
+    def k(self) -> int:
+        return self.repeats[0].partition.k
+
+    @property
+    def folds(self) -> list[FoldResult]:
+        return [fold for repeat in self.repeats for fold in repeat.folds]
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return (*self.problem.models, BEST)
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """A row for each fold and model."""
+        rows = []
+        for repeat in self.repeats:
+            for number, fold in enumerate(repeat.folds, start=1):
+                place = {
+                    "scheme": self.scheme,
+                    "k": self.k,
+                    "repeat": repeat.partition.repeat,
+                    "fold": number,
+                }
+                test = fold.test if fold.choice else fold.test[:0]
+                for model in self.models:
+                    sizes = {
+                        "n_train": fold.n_train,
+                        "n_test": len(fold.test),
+                        "settings": fold.settings.get(model, ""),
+                    }
+                    scores = self._scores(test, fold.predictions.get(model, test), fold.threshold)
+                    rows.append({**place, "model": model, **sizes, **scores})
+        return pd.DataFrame(rows)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each model and metric, without the optimism, which takes another scheme."""
+        tables = []
+        for model, own in self.metrics.groupby("model", sort=False):
+            pooled = pd.DataFrame([self._scores(*repeat.joined(model)) for repeat in self.repeats]).mean()
+            scores = own[pooled.index]
+            table = pd.DataFrame(
+                {"mean": scores.mean(), "sd": scores.std(), "pooled": pooled, "n_folds": scores.count()}
+            )
+            tables.append(
+                table.rename_axis("metric").reset_index().assign(scheme=self.scheme, k=self.k, model=model)
+            )
+        columns = ["scheme", "k", "model", "metric", "mean", "sd", "pooled", "n_folds"]
+        return pd.concat(tables, ignore_index=True)[columns]
+
+    def score(self, model: str = BEST, metric: str | None = None) -> float:
+        """A metric as the task counts it: averaged over folds for classes, pooled for a quantity."""
+        leading, column = leading_metric(self.problem.samples.classify)
+        table = self.summary
+        return float(
+            table.loc[(table["model"] == model) & (table["metric"] == (metric or leading)), column].item()
+        )
+
+    def predictions(self, model: str = BEST) -> Array:
+        """Each sample's out-of-fold prediction, averaged over repeats; NaN if it was never tested."""
+        rows, predicted, _ = map(
+            np.concatenate, zip(*(repeat.joined(model) for repeat in self.repeats), strict=True)
+        )
+        counts, totals = (np.bincount(rows, each, len(self.problem.samples)) for each in (None, predicted))
+        return np.where(counts > 0, totals / np.maximum(counts, 1), np.nan)
+
+    def _scores(self, rows: Array, predicted: Array, threshold: Array | float) -> dict[str, float]:
+        y, trimmed = self.problem.samples.y, self.problem.trimmed
+        if self.problem.samples.classify:
+            return classification_scores(y[rows], predicted, threshold)
+        scores = regression_scores(y[rows], predicted, y.mean())
+        if self.problem.procedure.outliers == "all":
+            inside = ~trimmed[rows]
+            without = regression_scores(y[rows[inside]], predicted[inside], y[~trimmed].mean())
+            scores |= {metric + TRIMMED: value for metric, value in without.items()}
+        return scores
+
+
+@dataclass(frozen=True)
+class Validation:
+    """A result for each folding that was asked for, in that order."""
+
+    problem: Problem
+    schemes: list[SchemeResult]
+
+    def under(self, scheme: str) -> SchemeResult | None:
+        return next((result for result in self.schemes if result.scheme == scheme), None)
+
+    @property
+    def leading(self) -> SchemeResult:
+        """The scheme that gives the headline."""
+        scheme = leading_scheme([result.scheme for result in self.schemes])
+        return next(result for result in self.schemes if result.scheme == scheme)
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        return pd.concat([result.metrics for result in self.schemes], ignore_index=True)
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """With `optimism`: how much better random folds look, in the metric's own unit."""
+        column = leading_metric(self.problem.samples.classify)[1]
+        tables = []
+        for result in self.schemes:
+            randoms = [each for each in self.schemes if each.scheme == "random"]
+            random = min(randoms, key=lambda each: each.k != result.k, default=None)
+            table = result.summary.assign(optimism=np.nan)
+            if random:
+                rows = zip(table["metric"], random.summary[column], table[column], strict=True)
+                table["optimism"] = [
+                    goodness(metric, theirs) - goodness(metric, own) for metric, theirs, own in rows
+                ]
+            tables.append(table)
+        return pd.concat(tables, ignore_index=True)
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row for each row of the input. A residual is observed minus predicted."""
+        samples, columns = self.problem.samples, {}
+        for result in self.schemes:
+            columns[f"fold_{result.scheme}"] = result.repeats[0].partition.numbers
+            for model in result.models:
+                predicted = columns[f"pred_{model}_{result.scheme}"] = result.predictions(model)
+                columns[f"resid_{model}_{result.scheme}"] = samples.y - predicted
+        return samples.per_input_row(pd.DataFrame(columns))

@@ -1,0 +1,83 @@
+"""Folds for a point layer, with no model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..files import PathLike
+from ..folds import Folding
+from ..folds.partition import describe_folds, make_partitions
+from ..job import Job
+from ..map.survey import spread_over, survey
+from ..read.stack import Rasters
+from ..read.vectors import Layer, Points, as_layer
+from ..report.numbers import distance
+from ..samples.extraction import ground_of, groups_of, points_of
+from ..samples.samples import Rejections, target_values
+from ..samples.sites import Sites
+from ..samples.target import learn_target
+from .inputs import open_rasters
+
+
+@dataclass(frozen=True)
+class FoldLayer:
+    """`folds` has a row for each of `points` and a column a repeat; `summary` has a row a fold."""
+
+    points: Points
+    folds: pd.DataFrame
+    summary: pd.DataFrame
+
+
+def create_folds(
+    points: Layer | PathLike,
+    folding: Folding,
+    target: str | None = None,
+    positive: str | None = None,
+    task: str = "auto",
+    group_field: str | None = None,
+    rasters: Rasters | None = None,
+    area: Layer | PathLike | None = None,
+    job: Job | None = None,
+) -> FoldLayer:
+    """Assign each point to a fold in each repeat.
+
+    With a `target`, random folds are stratified. With `rasters`, points in one cell stay together
+    under spatial schemes. `area` or `rasters` tell kNNDM where the map will be.
+    """
+    job, located = job or Job(), points_of(points)
+    ground, rejections = ground_of(located), Rejections(len(located))
+    rejections.add(np.isnan(ground).any(axis=1), "no usable location")
+    y, classify = np.zeros(len(located)), False
+    if target:
+        meaning = learn_target(located.column(target), task, positive)
+        y, classify = target_values(located.column(target), meaning, rejections, job), meaning.classify
+    cells = map_ground = None
+    if rasters:
+        stack, polygons = open_rasters(rasters, area, job)
+        cells = stack.cells_of(located)
+        rejections.add(cells < 0, "outside the rasters")
+        map_ground = survey(stack, polygons, job).ground if folding.scheme == "knndm" else None
+    elif area:
+        map_ground = spread_over(as_layer(area), job)
+    rejections.report(job)
+    rows = rejections.kept
+    if not len(rows):
+        raise InputError(
+            f"No point of '{located.layer.name}' can be used ({rejections.summary()}); check the layer."
+        )
+    groups, cells = (
+        None if each is None else each[rows] for each in (groups_of(located, group_field, job), cells)
+    )
+    sites = Sites.at(ground[rows], y[rows], classify, groups, cells, map_ground)
+    partitions = make_partitions(sites, folding, job)
+    summary = describe_folds(partitions, sites, job)
+    job.info(
+        f"Folds hold {summary['n_test'].min():,} to {summary['n_test'].max():,} points, typically "
+        f"{distance(summary['median_distance'].median())} from their nearest training point."
+    )
+    folds = pd.DataFrame({f"fold_{each.repeat}": each.numbers for each in partitions}, rows, dtype="Int64")
+    return FoldLayer(located, folds.reindex(range(len(located))), summary)
