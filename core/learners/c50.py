@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -20,7 +20,7 @@ _LEAST_WRONG_WEIGHT = 0.1
 _MOST_WRONG_SHARE = 0.49
 # After the first useless tree, tests pay only this share of their cost, and the second ends the run.
 # Stopping at once often leaves three or four trees, whose few distinct votes rank rows poorly.
-_LENIENT_CHARGE = 0.5
+_LENIENT_CHARGE = 0.7
 # Later trees may have half the leaves of the first, about what R's have, or else this many.
 _LEAVES_ALWAYS_ALLOWED = 12
 
@@ -44,11 +44,13 @@ class ConfidenceVote(Predictor, kind="confidence_vote"):
 
     def predict_each(self, x: Array, counts: Array) -> Array:
         """Predict with the first so many trees, for each of `counts`."""
-        trees, counts = self.trees, np.minimum(counts, len(self.trees.roots))
-        x = np.asfortranarray(x, dtype=np.float32)
-        unsigned = replace(trees, value=np.where(trees.covariate == LEAF, np.abs(trees.value), trees.value))
-        margin, total = trees.running_totals(x, counts), unsigned.running_totals(x, counts)
-        return np.where(counts[:, None] == 1, margin + (margin < 0), (total + margin) / (2 * total))
+        counts, shares = np.minimum(counts, len(self.trees.roots)), np.empty((len(counts), len(x)))
+        for rows, votes in self.trees.leaf_values(x):
+            for share, count in zip(shares, counts, strict=True):
+                margin = votes[:count].sum(axis=0)
+                total = np.abs(votes[:count]).sum(axis=0)
+                share[rows] = margin + (margin < 0) if count == 1 else (total + margin) / (2 * total)
+        return shares
 
     def check(self, levels: Array) -> None:
         require_part(self.trees, Trees, levels)

@@ -75,7 +75,7 @@ def fit_booster(training: Training, setting: Setting) -> Any:
         max_depth=setting["depth"],
         learning_rate=setting["rate"],
         subsample=0.5 if rows >= _LEAST_ROWS_TO_SAMPLE else 1.0,
-        min_samples_leaf=max(1, min(10, rows // 20)),
+        min_samples_leaf=max(3, min(10, rows // 20)),
         max_features=max(3, x.shape[1] // 3) if x.shape[1] > 3 else None,
         random_state=int(training.rng().integers(2**32)),
     )

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..kernel import kernel
+from ..kernel import bits_float, float_bits, inline_kernel, kernel
 from ..stored import Stored, require, require_array, require_numbers
 from .base import Training
 
@@ -17,6 +18,7 @@ _FULL_DIFFERENCE = 5
 _SAMPLED_PAIRS = 2000
 # Covariate values compared between two chances to cancel.
 _WORK_PER_BLOCK = 200_000_000
+_BOX = 32
 
 
 @dataclass(frozen=True)
@@ -60,17 +62,16 @@ class Instances(Stored, kind="instances"):
 
         Where too few are within reach, the rest have weight 0. Ties go to the earlier row.
         """
-        step = max(1, min(8192, _WORK_PER_BLOCK // self.columns.size))
+        if "_boxes" not in vars(self):
+            vars(self)["_boxes"] = _pack(self.columns, self.caps)
+        step, reach = max(1, min(8192, _WORK_PER_BLOCK // self.columns.size)), np.float32(self.reach)
         for first in range(0, len(x), step):
             queries = np.ascontiguousarray(
                 (x[first : first + step] - self.centre) / self.scale, dtype=np.float32
             )
-            found, distances = _search(queries, self.columns, self.caps, np.float32(self.reach), count)
-            yield (
-                slice(first, first + step),
-                found,
-                (distances < np.float32(self.reach)) / (distances + np.float64(0.5)),
-            )
+            keys = _search(queries, vars(self)["_boxes"], self.caps, reach, count)
+            distances = (keys >> 32).astype(np.int32).view(np.float32).astype(np.float64)
+            yield slice(first, first + step), keys & 0xFFFFFFFF, (distances < reach) / (distances + 0.5)
 
     def check(self, levels: Array) -> None:
         require_array(self.columns, np.float32, (len(levels), None), "training rows")
@@ -83,29 +84,121 @@ class Instances(Stored, kind="instances"):
         require(0 <= self.reach <= 2 * len(levels), "reach")
 
 
+def _pack(columns: Array, caps: Array) -> tuple[Array, ...]:
+    """Deal rows into boxes of near ones, by halving along the covariate that spreads most.
+
+    Returns their values (boxes, covariates, rows), their rows, and the boxes' lower and upper corners
+    (covariates, boxes). A box that is not full is padded with row -1.
+    """
+    waiting, boxes = [np.arange(columns.shape[1])], []
+    while waiting:
+        rows = waiting.pop()
+        if len(rows) <= _BOX:
+            boxes.append(rows)
+            continue
+        values = columns[:, rows]
+        spread = np.minimum(caps[:, None], np.abs(values - values.mean(axis=1, keepdims=True))).mean(axis=1)
+        order = rows[np.argsort(values[spread.argmax()], kind="stable")]
+        waiting += np.split(order, [_BOX * (-(-len(rows) // _BOX) // 2)])
+    values = np.stack([columns[:, np.resize(rows, _BOX)] for rows in boxes])
+    members = np.stack([np.append(rows, np.full(_BOX - len(rows), -1)) for rows in boxes])
+    return np.ascontiguousarray(values), members, values.min(axis=2).T.copy(), values.max(axis=2).T.copy()
+
+
+@inline_kernel
+def _capped(difference: Any, cap: Any) -> Any:
+    return difference if difference < cap else cap
+
+
+@inline_kernel
+def _measure(values: Array, query: Array, caps: Array, distances: Array) -> None:
+    """The distances from a query to the rows of one box."""
+    for place in range(len(distances)):
+        distances[place] = 0
+    for four in range(len(query) // 4):
+        a, b, c, d = values[4 * four], values[4 * four + 1], values[4 * four + 2], values[4 * four + 3]
+        qa, qb, qc, qd = query[4 * four], query[4 * four + 1], query[4 * four + 2], query[4 * four + 3]
+        ca, cb, cc, cd = caps[4 * four], caps[4 * four + 1], caps[4 * four + 2], caps[4 * four + 3]
+        for place in range(len(distances)):
+            distances[place] = (
+                distances[place]
+                + _capped(abs(a[place] - qa), ca)
+                + _capped(abs(b[place] - qb), cb)
+                + _capped(abs(c[place] - qc), cc)
+                + _capped(abs(d[place] - qd), cd)
+            )
+    for column in range(len(query) // 4 * 4, len(query)):
+        value, cap, own = query[column], caps[column], values[column]
+        for place in range(len(distances)):
+            distances[place] += _capped(abs(own[place] - value), cap)
+
+
+@inline_kernel
+def _key(distance: Any, row: Any) -> Any:
+    """One integer that sorts by distance and then by row."""
+    return np.int64(float_bits(distance)) << 32 | row
+
+
+@inline_kernel
+def _keep_nearest(distances: Array, members: Array, worst: Any, spare: Array, kept: Array) -> None:
+    """Sort a box's rows that are no further than `worst` into the `kept` keys, without branches."""
+    count = 0
+    for at in range(len(distances)):
+        count += distances[at] <= worst
+    if count:
+        size = np.uint64(0)
+        for at in range(len(distances)):
+            spare[size] = at
+            size += np.uint64((distances[at] <= worst) & (members[at] >= 0))
+        for at in range(size):
+            key = _key(distances[spare[at]], members[spare[at]])
+            if key < kept[-1]:
+                for place in range(len(kept)):
+                    kept[place], key = min(kept[place], key), max(kept[place], key)
+
+
+@inline_kernel
+def _bound_boxes(lower: Array, upper: Array, query: Array, caps: Array, bounds: Array) -> int:
+    """Write the least distance from a query to each box, and return the nearest box."""
+    for box in range(len(bounds)):
+        bounds[box] = 0
+    for column in range(len(query)):
+        value, cap, lows, highs = query[column], caps[column], lower[column], upper[column]
+        for box in range(len(bounds)):
+            below, above = lows[box] - value, value - highs[box]
+            outside = below if below > above else above
+            bounds[box] += _capped(outside, cap) if outside > 0 else np.float32(0)
+    nearest = _key(bounds[0], 0)
+    for box in range(len(bounds)):
+        nearest = min(nearest, _key(bounds[box], box))
+    return nearest & 0xFFFFFFFF
+
+
+@inline_kernel
+def _search_boxes(
+    query: Array, boxes: tuple[Array, ...], caps: Array, scratch: tuple[Array, ...], kept: Array
+) -> None:
+    (values, members, lower, upper), (bounds, distances, spare) = boxes, scratch
+    nearest = _bound_boxes(lower, upper, query, caps, bounds)
+    # Boxes with close numbers lie close together, so this order finds the nearest rows early.
+    for step in range(2 * len(values)):
+        box, worst = nearest ^ step, bits_float(np.int32(kept[-1] >> 32))
+        if box < len(values) and bounds[box] <= worst:
+            _measure(values[box], query, caps, distances)
+            _keep_nearest(distances, members[box], worst, spare, kept)
+
+
 @kernel
-def _search(queries: Array, columns: Array, caps: Array, reach: float, count: int) -> tuple[Array, Array]:
-    covariates, rows = columns.shape
-    found, distances = np.zeros((len(queries), count), np.int64), np.zeros((len(queries), count), np.float32)
-    own = np.zeros(rows, np.float32)
-    for query in range(len(queries)):
-        for row in range(rows):
-            own[row] = 0
-        for column in range(covariates):
-            values, value, cap = columns[column], queries[query, column], caps[column]
-            for row in range(rows):
-                difference = abs(values[row] - value)
-                own[row] += difference if difference < cap else cap
-        kept, near = found[query], distances[query]
+def _search(queries: Array, boxes: tuple[Array, ...], caps: Array, reach: float, count: int) -> Array:
+    """The keys of each query's nearest rows; boxes that cannot hold one of them are skipped."""
+    kept = np.empty((len(queries), count), np.int64)
+    scratch = (
+        np.empty(len(boxes[0]), np.float32),
+        np.empty(boxes[1].shape[1], np.float32),
+        np.empty(_BOX + 1, np.uint32),
+    )
+    for index in range(len(queries)):
         for place in range(count):
-            near[place] = reach
-        worst = reach
-        for row in range(rows):
-            if own[row] < worst:
-                place = count - 1
-                while place and near[place - 1] > own[row]:
-                    kept[place], near[place] = kept[place - 1], near[place - 1]
-                    place -= 1
-                kept[place], near[place] = row, own[row]
-                worst = near[count - 1]
-    return found, distances
+            kept[index, place] = _key(reach, 0)
+        _search_boxes(queries[index], boxes, caps, scratch, kept[index])
+    return kept

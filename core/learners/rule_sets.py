@@ -8,13 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array
-from ..kernel import kernel
+from ..kernel import vector_kernel
 from ..stored import Stored, require, require_array, require_numbers, require_part
 from ..trees.nodes import Trees
 from ..trees.traversal import LEAF
-
-# Rules times rows whose coverage is held at once: it should stay in the cache.
-_BLOCK = 100_000
 
 
 @dataclass(frozen=True)
@@ -61,13 +58,11 @@ class RuleSets(Stored, kind="rule_sets"):
 
     def predict_each(self, x: Array, counts: Array) -> Array:
         """The mean of the first so many sets, for each of `counts`. Returns (counts, rows)."""
-        means, rules = np.empty((len(counts), len(x))), np.arange(len(self.intercepts))
+        means = np.empty((len(counts), len(x)))
         models = self.starts, self.intercepts, self.slopes, self.limits, float(self.fallback)
-        step = max(256, _BLOCK // len(rules))
-        for first in range(0, len(x), step):
-            columns = np.ascontiguousarray(x[first : first + step].T, dtype=np.float64)
-            sums = _running_sums(self.conditions.totals(columns.T, rules), columns, *models)
-            means[:, first : first + step] = sums[counts] / counts[:, None]
+        for rows, covered in self.conditions.leaf_values(x):
+            sums = _running_sums(covered, np.ascontiguousarray(x[rows], dtype=np.float64), *models)
+            means[:, rows] = sums[counts] / counts[:, None]
         return means
 
     def describe(self, names: Sequence[str], labels: Sequence[Sequence[str]]) -> list[tuple[int, str, str]]:
@@ -121,10 +116,10 @@ class RuleSets(Stored, kind="rule_sets"):
         require_numbers(self.fallback, what="fallback prediction")
 
 
-@kernel
+@vector_kernel
 def _running_sums(
     covered: Array,
-    columns: Array,
+    x: Array,
     starts: Array,
     intercepts: Array,
     slopes: Array,
@@ -132,23 +127,21 @@ def _running_sums(
     fallback: float,
 ) -> Array:
     """Row k of the result sums the predictions of the first k sets."""
-    count = columns.shape[1]
-    sums, own, votes = np.zeros((len(starts), count)), np.zeros(count), np.zeros(count)
+    count = len(x)
+    sums, votes, inside = np.zeros((len(starts), count)), np.zeros(count), np.zeros(count + 1, np.uint32)
     for number in range(1, len(starts)):
         total = sums[number]
         for rule in range(starts[number - 1], starts[number]):
-            intercept, low, high, applies = intercepts[rule], limits[rule, 0], limits[rule, 1], covered[rule]
+            applies, own, size = covered[rule], slopes[rule], np.uint64(0)
             for row in range(count):
-                own[row] = intercept
-            for column in range(len(columns)):
-                slope, values = slopes[rule, column], columns[column]
-                if slope:
-                    for row in range(count):
-                        own[row] += slope * values[row]
-            for row in range(count):
-                bounded = own[row] if own[row] > low else low
-                total[row] += applies[row] * (bounded if bounded < high else high)
-                votes[row] += applies[row]
+                inside[size] = row
+                size += np.uint64(applies[row] > 0)
+            for at in range(size):
+                chosen, value = inside[at], intercepts[rule]
+                for column in range(len(own)):
+                    value += own[column] * x[chosen, column]
+                total[chosen] += min(limits[rule, 1], max(limits[rule, 0], value))
+                votes[chosen] += 1
         for row in range(count):
             total[row] = sums[number - 1, row] + (total[row] / votes[row] if votes[row] else fallback)
             votes[row] = 0

@@ -40,30 +40,56 @@ def information(first: Any, second: Any) -> Any:
     return -first * _vector_log(first * inverse) - second * _vector_log(second * inverse)
 
 
+def run_labels(ranked: Ranked, y: Array) -> Array:
+    """A label for each covariate and rank, such that only a cut between different labels can be the best.
+
+    No cut parts equal values, and none is best inside a run of one class (Fayyad and Irani 1992). So
+    tied values share a label of their own, and every other row's label is its class.
+    """
+    differs = np.ones((len(ranked.value), len(y) + 1), bool)
+    differs[:, 1:-1] = ranked.value[:, :-1] < ranked.value[:, 1:]
+    alone = differs[:, :-1] & differs[:, 1:]
+    return np.where(alone, y[ranked.row], 1 + differs[:, :-1].cumsum(axis=1)).astype(np.uint32)
+
+
+@inline_kernel
+def _outermost_cut(
+    row: Array, value: Array, ordered: Array, at: int, end: int, step: int, weights: Array, least: float
+) -> int:
+    """Walk from `at` towards `end` to the last row before the first cut that has `least` weight behind it."""
+    weight = 0.0
+    while at != end:
+        weight += weights[row[ordered[at]], 0] + weights[row[ordered[at]], 1]
+        if weight >= least and value[ordered[at]] != value[ordered[at + step]]:
+            break
+        at += step
+    return at
+
+
 @inline_kernel
 def list_cuts(
-    ranked: Ranked,
-    column: Any,
-    ordered: Array,
-    count: Any,
-    weights: Array,
-    total: float,
-    below: Array,
-    places: Array,
+    row: Array, value: Array, labels: Array, ordered: Array, weights: Array, total: float, below: Array
 ) -> Any:
-    """Note each allowed cut along ordered ranks: the class weights `below` it, and its place. Count them."""
+    """Note the cuts worth trying along one covariate's ordered ranks, and count them.
+
+    A cut is a column of `below`: the weights of the two classes below it, and its place in `ordered`.
+    """
     least = min(25.0, max(LEAST_WEIGHT, 0.05 * total)) - 1e-9
+    first = _outermost_cut(row, value, ordered, 0, len(ordered) - 1, 1, weights, least)
+    last = _outermost_cut(row, value, ordered, len(ordered) - 1, 0, -1, weights, least) - 1
+    if first > last:
+        return np.uint64(0)
     absent = present = 0.0
-    found, rank = np.uint64(0), ordered[0]
-    for at in range(count - _ONE):
-        following, row = ordered[at + _ONE], ranked.row[column, rank]
-        absent += weights[row, 0]
-        present += weights[row, 1]
-        below[0, found], below[1, found], places[found] = absent, present, at
-        differs = ranked.value[column, rank] < ranked.value[column, following]
-        found += np.uint64(differs & (absent + present >= least) & (absent + present <= total - least))
-        rank = following
-    return found
+    for at in range(np.uint64(first)):
+        absent, present = absent + weights[row[ordered[at]], 0], present + weights[row[ordered[at]], 1]
+    absents, presents, places = below[0], below[1], below[2]
+    found, rank, label = np.uint64(0), ordered[first], np.uint32(0xFFFFFFFF)
+    for at in range(np.uint64(first), np.uint64(last) + _ONE):
+        absent, present = absent + weights[row[rank], 0], present + weights[row[rank], 1]
+        absents[found], presents[found], places[found] = absent, present, np.int64(at)
+        rank = ordered[at + _ONE]
+        found, label = found + np.uint64(labels[rank] != label), labels[rank]
+    return found + np.uint64(found == 0 or places[found - _ONE] != last)
 
 
 @vector_kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernel import inline_kernel, kernel
-from .gain_ratio_splits import LEAST_WEIGHT, best_cut, best_grouping, list_cuts, log_groupings
+from .gain_ratio_splits import LEAST_WEIGHT, best_cut, best_grouping, list_cuts, log_groupings, run_labels
 from .growing import Nodes, clear_subset, divide, empty_nodes, plant_root
 from .nodes import Trees
 from .pruning import label_leaves, prune_globally, prune_pessimistically
@@ -27,7 +27,9 @@ class GainRatioGrower:
     def __init__(self, ranked: Ranked, y: Array) -> None:
         self._ranked, self._nodes = ranked, empty_nodes(ranked)
         self._classes = np.column_stack([1.0 - y, y])
-        self._grouping_costs = log_groupings(min(int(ranked.levels.max()), len(y)))
+        distinct = 1 + (ranked.value[:, :-1] < ranked.value[:, 1:]).sum(axis=1)
+        most_categories = int((distinct * (ranked.levels > 0)).max())
+        self._tables = run_labels(ranked, y), distinct, log_groupings(most_categories)
 
     def grow(self, weights: Array, most_leaves: int, charge: float) -> tuple[Trees, int]:
         """Return a tree and its number of leaves, for row weights that average 1.
@@ -37,9 +39,9 @@ class GainRatioGrower:
         """
         nodes, ranked = self._nodes, self._ranked
         weights = self._classes * weights[:, None]
-        # Nodes far lighter than the average leaf would only be pruned again.
-        lightest = max(2 * LEAST_WEIGHT, len(weights) / (2 * most_leaves))
-        counts, chained = _grow(nodes, ranked, weights, self._grouping_costs, lightest, charge)
+        # Splitting a node that is lighter than the average leaf would be undone by pruning.
+        lightest = max(2 * LEAST_WEIGHT, len(weights) / most_leaves)
+        counts, chained = _grow(nodes, ranked, weights, self._tables, lightest, charge)
         prune_pessimistically(nodes, ranked, weights, counts, chained)
         leaves = prune_globally(nodes, counts, chained, most_leaves)
         arrays = label_leaves(nodes, counts, chained)
@@ -48,16 +50,17 @@ class GainRatioGrower:
 
 @kernel
 def _grow(
-    nodes: Nodes, ranked: Ranked, weights: Array, grouping_costs: Array, lightest: float, charge: float
+    nodes: Nodes, ranked: Ranked, weights: Array, tables: tuple[Array, ...], lightest: float, charge: float
 ) -> tuple[Array, Array]:
     """Grow a full tree; return each node's class weights, and whether it is chained."""
+    labels, distinct, grouping_costs = tables
     (covariates, count), rows, most_levels = ranked.rank.shape, nodes.rows, 1
     for levels in ranked.levels:
         most_levels = max(most_levels, levels)
     counts, chained = np.zeros((2 * count, 2)), np.zeros(2 * count, np.bool_)
     bits, words = rank_bits(count)
-    ordered, places = np.zeros(count, np.uint32), np.zeros(count, np.uint32)
-    below, left_over = np.zeros((2, count + 16), np.float32), np.zeros(count + 16, np.int32)
+    ordered = np.zeros(count, np.uint32)
+    below, left_over = np.zeros((3, count + 16), np.float32), np.zeros(count + 16, np.int32)
     sums, branches = np.zeros((most_levels, 2)), np.zeros((covariates, most_levels), np.int32)
     offers = np.zeros((covariates, 3))  # Each covariate's gain, split information and threshold.
     plant_root(nodes)
@@ -83,16 +86,13 @@ def _grow(
                 gain, split = best_grouping(sums[:levels], grouping_costs, charge, branches[column])
             else:
                 order_ranks(ranked.rank, column, rows, start, end, bits, words, ordered)
-                cuts = list_cuts(
-                    ranked, column, ordered, end - start, weights, absent + present, below, places
-                )
+                row, value, own = ranked.row[column], ranked.value[column], ordered[: end - start]
+                cuts = list_cuts(row, value, labels[column], own, weights, absent + present, below)
                 if cuts:
                     gain, split, cut = best_cut(below, cuts, absent, present, left_over)
-                    gain -= charge * np.log(cuts)
-                    low, high = ordered[places[cut]], ordered[places[cut] + 1]
-                    offers[column, 2] = threshold_between(
-                        ranked.value[column, low], ranked.value[column, high]
-                    )
+                    gain -= charge * np.log(min(len(own), distinct[column]) - 1)
+                    low, high = value[own[int(below[2, cut])]], value[own[int(below[2, cut]) + 1]]
+                    offers[column, 2] = threshold_between(low, high)
             offers[column, 0], offers[column, 1] = gain, split
         chosen = _choose(offers, charge)
         if chosen < 0:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,9 @@ import numpy as np
 from ..arrays import Array
 from ..stored import Stored, require, require_array
 from .traversal import LEAF, NO_SUBSET, add_leaf_values, compile_steps
+
+# Few enough to stay in the cache until they are read.
+_VALUES_PER_BLOCK = 100_000
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,13 @@ class Trees(Stored, kind="trees"):
         sizes = np.unique(counts)
         stages = np.searchsorted(sizes, np.arange(len(self.roots)), side="right")
         return self.totals(x, stages).cumsum(axis=0)[np.searchsorted(sizes, counts)]
+
+    def leaf_values(self, x: Array) -> Iterator[tuple[slice, Array]]:
+        """Yield blocks of rows of `x` with the value that each tree gives them, shape (trees, rows)."""
+        trees = np.arange(len(self.roots))
+        step = max(256, _VALUES_PER_BLOCK // len(trees))
+        for first in range(0, len(x), step):
+            yield slice(first, first + step), self.totals(x[first : first + step], trees)
 
     def totals(self, x: Array, groups: Array) -> Array:
         """Sum leaf values by group of trees; `groups` numbers each tree's. Returns (groups, rows)."""

@@ -19,6 +19,8 @@ _CONFIDENCE = 0.25
 _DEVIATE = 0.6745
 # A simpler tree wins unless it is worse by this many errors.
 _SLACK = 0.1
+# A lighter branch than this is not tried in its parent's place: it seldom wins, and trying is slow.
+_RAISED_SHARE = 0.75
 
 
 @kernel
@@ -66,7 +68,8 @@ def prune_pessimistically(
             continue
         branch = _heaviest_branch(nodes, node, counts, chained)
         as_branch, visits = np.inf, 0
-        if nodes.covariate[branch] != LEAF:
+        share = (counts[branch, 0] + counts[branch, 1]) / (counts[node, 0] + counts[node, 1])
+        if nodes.covariate[branch] != LEAF and share >= _RAISED_SHARE:
             visits = _send_others(nodes, node, branch, ranked, weights, added, visited)
             as_branch = expected[branch]
         for at in visited[:visits]:

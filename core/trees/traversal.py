@@ -51,7 +51,7 @@ def _ordered(value: float) -> Any:
 def compile_steps(
     roots: Array, covariate: Array, value: Array, left: Array, subset: Array, subsets: Array, levels: Array
 ) -> tuple[Array, Array, Array, Array]:
-    """Return the steps, each step's leaf value, each tree's first step and each covariate's first key."""
+    """Return the steps, each step's leaf value, each tree's start and depth, and each covariate's first key."""
     first_key = np.zeros(len(levels) + 1, np.int64)
     for column in range(len(levels)):
         first_key[column + 1] = first_key[column] + subset_words(levels[column])
@@ -63,12 +63,14 @@ def compile_steps(
     for node in range(1, len(value)):
         place[node] += place[node - 1] + 1
     steps, leaves = np.zeros((place[-1] + 1, 4), np.uint32), np.zeros(place[-1] + 1, np.float32)
+    depth = np.zeros(len(value), np.int64)
     for node in range(len(value) - 1, -1, -1):
         at, column = place[node], covariate[node]
         if column == LEAF:
             steps[at, _LEFT], leaves[at] = at, value[node]
             continue
         child = place[left[node]]
+        depth[node] = subset_words(levels[column]) + max(depth[left[node]], depth[left[node] + 1])
         if levels[column]:
             for word in range(1, subset_words(levels[column])):
                 for part in range(4):
@@ -80,9 +82,9 @@ def compile_steps(
         else:
             steps[at, _MASK], steps[at, _LIMIT] = _ALL_BITS, _ordered(value[node])
         steps[at, _KEY], steps[at, _LEFT] = first_key[column], child
-    starts = np.empty(len(roots), np.uint64)
+    starts = np.empty((len(roots), 2), np.uint64)
     for tree in range(len(roots)):
-        starts[tree] = place[roots[tree]]
+        starts[tree, 0], starts[tree, 1] = place[roots[tree]], depth[roots[tree]]
     return steps, leaves, starts, first_key
 
 
@@ -95,17 +97,26 @@ def _step(steps: Array, at: Any, keys: Array, lane: int) -> Any:
 
 
 @inline_kernel
-def _walk_eight(steps: Array, leaves: Array, start: Any, keys: Array, sums: Array) -> None:
+def _walk_eight(steps: Array, leaves: Array, start: Any, depth: Any, keys: Array, sums: Array) -> None:
     a = b = c = d = e = f = g = h = start
-    before, after = np.uint64(1), np.uint64(0)
-    while before != after:  # Steps only lead onwards, so an unchanged sum means eight leaves.
+    after = np.uint64(0)
+    for _ in range(depth):
         a, b = _step(steps, a, keys, 0), _step(steps, b, keys, 1)
         c, d = _step(steps, c, keys, 2), _step(steps, d, keys, 3)
         e, f = _step(steps, e, keys, 4), _step(steps, f, keys, 5)
         g, h = _step(steps, g, keys, 6), _step(steps, h, keys, 7)
         before, after = after, a + b + c + d + e + f + g + h
+        if before == after:  # Steps only lead onwards, so an unchanged sum means eight leaves.
+            break
     for lane, leaf in enumerate((a, b, c, d, e, f, g, h)):
         sums[lane] += leaves[leaf]
+
+
+@inline_kernel
+def _move_sums(source: Array, target: Array) -> None:
+    for cell in range(len(target)):
+        target[cell] += source[cell]
+        source[cell] = 0
 
 
 @kernel
@@ -123,6 +134,7 @@ def add_leaf_values(
     count, flat_steps = columns.shape[1], steps.ravel()
     keys = np.zeros((min(_BLOCK, count + 7) // 8, 8 * first_key[-1]), np.uint32)
     block_sums = np.zeros((len(keys), 8))
+    flat_sums = block_sums.ravel()
     for first in range(0, count, _BLOCK):
         size = min(_BLOCK, count - first)
         for column in range(len(levels)):
@@ -137,9 +149,8 @@ def add_leaf_values(
                 for cell in range(size):
                     keys[cell >> 3, key + (cell & 7)] = _ordered(columns[column, first + cell])
         for tree in range(len(starts)):
+            start, depth = starts[tree, 0], starts[tree, 1]
             for eight in range((size + 7) // 8):
-                _walk_eight(flat_steps, leaves, starts[tree], keys[eight], block_sums[eight])
+                _walk_eight(flat_steps, leaves, start, depth, keys[eight], block_sums[eight])
             if tree + 1 == len(starts) or groups[tree + 1] != groups[tree]:
-                for cell in range(size):
-                    sums[groups[tree], first + cell] += block_sums[cell >> 3, cell & 7]
-                    block_sums[cell >> 3, cell & 7] = 0
+                _move_sums(flat_sums, sums[groups[tree], first : first + size])
