@@ -1,6 +1,6 @@
 """The two ways in which a run ends without a result."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class InputError(ValueError):
@@ -16,3 +16,12 @@ def listed(values: Iterable[object], most: int = 8) -> str:
     quoted = [f"'{value}'" for value in values]
     rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def require_known(kind: str, wanted: Iterable[str], known: Collection[str]) -> None:
+    """Refuse an empty choice, or a name that is not on offer."""
+    wanted = list(wanted)
+    unknown = [name for name in wanted if name not in known]
+    if unknown or not wanted:
+        fault = f"There is no {kind} {listed(unknown)}" if unknown else f"No {kind} was chosen"
+        raise InputError(f"{fault}; choose from {listed(known, 30)}.")

@@ -7,6 +7,10 @@ LIMITS = {
     "covariates": (1_000, "leave some out"),
     "classes": (1_000, "merge classes, or pass it as continuous if its values are measurements"),
     "cells": (20_000_000_000, "set a larger CELL_SIZE or a smaller AREA"),
+    "cells for flow or radiation": (
+        400_000_000,
+        "untick those variables, or clip or coarsen it with 'Stack covariates' (stackcovariates)",
+    ),
     "settings": (2_000, "shorten GRID"),
 }
 

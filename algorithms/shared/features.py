@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +25,7 @@ from ...core.arrays import Array
 from ...core.errors import InputError
 from ...core.files import unwritable
 from ...core.names import unique_names
-from ...core.read.vectors import Points
+from ...core.read.vectors import Layer, Points
 from .compat import NO_GEOMETRY, POINT, new_field, plain
 from .layers import SourceLayer
 
@@ -75,6 +75,33 @@ class Features:
             geometries[row].convertToMultiType()
         source, attributes = layer.source, [feature.attributes() for feature in features]
         return cls(table, geometries, source.wkbType(), source.sourceCrs(), list(source.fields()), attributes)
+
+    @classmethod
+    def derived(cls, layer: Layer, features: Array, x: Array, y: Array, table: pd.DataFrame) -> Features:
+        """New points that carry the attributes of a layer's `features`, or none where that is -1.
+
+        The columns of `table` keep their names, which later tools rely on; an attribute gives way instead.
+        """
+        if not isinstance(layer, SourceLayer):
+            raise TypeError("The layer must come from QGIS.")
+        fields = [QgsField(each) for each in layer.source.fields()]
+        for each, name in zip(fields, unique_names(layer.table.columns, table.columns), strict=True):
+            each.setName(name)
+        rows = [
+            layer.features[index].attributes() if index >= 0 else [None] * len(fields) for index in features
+        ]
+        return replace(cls.at(x, y, layer.crs, table), inherited_fields=fields, inherited=rows)
+
+    def part(self, rows: Array, table: pd.DataFrame, without: Collection[str] = ()) -> Features:
+        """Some rows, with a new `table` and without some of the inherited fields."""
+        kept = [index for index, each in enumerate(self.inherited_fields) if each.name() not in without]
+        return replace(
+            self,
+            table=table,
+            geometries=None if self.geometries is None else [self.geometries[row] for row in rows],
+            inherited_fields=[self.inherited_fields[index] for index in kept],
+            inherited=self.inherited and [[self.inherited[row][index] for index in kept] for row in rows],
+        )
 
     def save(self, path: Path, run: Run) -> None:
         """Write a file in the format that its ending names."""

@@ -11,6 +11,7 @@ from qgis.core import QgsFeatureRequest, QgsProcessingFeatureSourceDefinition, Q
 
 from ...core.errors import InputError
 from ...core.read.rasters import Raster
+from ...core.read.tables import is_table, read_table
 from ...core.read.vectors import Layer
 from .compat import NO_VALIDITY_CHECK, SKIP_VALIDITY_CHECK, WKT2, plain
 
@@ -31,12 +32,7 @@ def read_source(run: Run, name: str) -> SourceLayer:
     source = run.algorithm.parameterAsSource(run.parameters, name, run.context)
     if source is None:
         raise InputError(f"{name} cannot be opened as a vector layer; check the path.")
-    value = run.parameters.get(name)
-    if isinstance(value, QgsProcessingFeatureSourceDefinition):
-        value = value.source
-    layer = run.algorithm.parameterAsVectorLayer({name: value}, name, run.context)
-    if layer is not None:
-        _protect(run, layer)
+    _layer_behind(run, name)
     request = QgsFeatureRequest().setInvalidGeometryCheck(NO_VALIDITY_CHECK)
     features = []
     for feature in source.getFeatures(request, SKIP_VALIDITY_CHECK):
@@ -51,6 +47,35 @@ def read_source(run: Run, name: str) -> SourceLayer:
         source,
         features,
     )
+
+
+def read_table_source(run: Run, name: str, encoding: str) -> Layer:
+    """Like `read_source`, but a whole CSV file or sheet is read afresh, since QGIS takes a title for the header."""
+    layer, value = _layer_behind(run, name), run.parameters.get(name)
+    partial = isinstance(value, QgsProcessingFeatureSourceDefinition) and (
+        value.selectedFeaturesOnly or value.featureLimit >= 0 or getattr(value, "filterExpression", "")
+    )
+    if layer is not None and layer.providerType() == "ogr":
+        parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+        changed = (
+            layer.subsetString()
+            or layer.isModified()
+            or len(layer.fields()) != len(layer.dataProvider().fields())
+        )
+        if is_table(parts["path"]) and not (layer.isSpatial() or partial or changed):
+            return read_table(parts["path"], plain(parts.get("layerName")), encoding)
+    return read_source(run, name)
+
+
+def _layer_behind(run: Run, name: str) -> Any:
+    """The layer of a feature source, if it has one; no output may then replace its file."""
+    value = run.parameters.get(name)
+    if isinstance(value, QgsProcessingFeatureSourceDefinition):
+        value = value.source
+    layer = run.algorithm.parameterAsVectorLayer({name: value}, name, run.context)
+    if layer is not None:
+        _protect(run, layer)
+    return layer
 
 
 def read_raster(run: Run, layer: Any, name: str) -> Raster:

@@ -18,7 +18,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from ...core.palette import DISTINCT
+from ...core.palette import AMOUNT, DISTINCT
 from .compat import INTERPOLATED
 from .outputs import Style
 
@@ -62,6 +62,17 @@ def classes(labels: Mapping[float, str], colours: Sequence[str] = DISTINCT, band
         layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), band, entries))
 
     return style
+
+
+def first_band(band: Any) -> Style:
+    """A stack by its first band, an `OutputBand`; QGIS would mix three unrelated bands into one colour."""
+
+    def style(layer: Any) -> None:
+        block = layer.dataProvider().block(1, layer.extent(), 64, 64)
+        values = sorted(block.value(index) for index in range(64 * 64) if not block.isNoData(index)) or [0]
+        ramp(AMOUNT, values[len(values) // 50], values[-1 - len(values) // 50])(layer)
+
+    return classes(band.classes) if band.classes else style
 
 
 def coloured_points(field: Callable[[], str], labels: Mapping[int, str]) -> Style:

@@ -70,6 +70,7 @@ class Band:
     name: str
     categorical: bool
     classes: Mapping[float, str]
+    unit: str = ""
     _placeholders: dict[int, bool] = field(default_factory=dict, repr=False, compare=False)
 
     def read(self, dataset: Any, window: Window, job: Job, out: Array | None = None) -> Array:
@@ -201,7 +202,8 @@ def _bands(raster: Raster, job: Job) -> list[Band]:
             marked = bool(classes) or source.GetMetadataItem(CATEGORICAL_KEY) == "YES"
             if marked and not raster.categorical:
                 job.info(f"'{name}' holds classes, so it is treated as categorical.")
-            bands.append(Band(raster, number, grid, name, marked or raster.categorical, classes))
+            categorical = marked or raster.categorical
+            bands.append(Band(raster, number, grid, name, categorical, classes, source.GetUnitType()))
     return bands
 
 

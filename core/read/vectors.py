@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from ..files import PathLike
 from ..ground import is_geographic, transform
 from ..names import find_name
 from .gdal_errors import gdal_errors
+from .values import decimal_marks, numbers_of
+
+_ROWS_FOR_DECIMAL_MARK = 1000
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,15 @@ class Layer:
                 f"'{self.name}' has no field '{field}'; choose from {listed(self.table.columns, 20)}."
             )
         return self.table[found]
+
+    def numbers(self, field: str) -> Array:
+        """A field as float64, with NaN for what is no number. The other fields settle its decimal mark."""
+        return numbers_of(self.column(field), self._decimal_mark)
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        marks = decimal_marks(self.table.head(_ROWS_FOR_DECIMAL_MARK).to_numpy(object).ravel())
+        return marks.pop() if len(marks) == 1 else ""
 
     def require_crs(self) -> None:
         if not self.crs:

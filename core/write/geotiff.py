@@ -13,6 +13,7 @@ from osgeo import gdal
 from ..arrays import Array
 from ..errors import InputError
 from ..files import PathLike, require_space, staged
+from ..job import Job
 from ..limits import enforce
 from ..read.gdal_errors import gdal_errors
 from ..read.grid import TILE, Grid, Window
@@ -76,6 +77,31 @@ def geotiff(
         finally:
             with gdal_errors(failure):
                 dataset = None
+
+
+def write_blocks(
+    path: PathLike,
+    grid: Grid,
+    bands: Sequence[OutputBand],
+    compute: Callable[[Window], Array],
+    job: Job,
+    empty: str,
+    weight: int = 0,
+) -> Array:
+    """Write ``compute(window)`` for every block, and return how many cells of each band have data.
+
+    If none has, nothing is written and `empty` is the refusal. `weight` is the memory that a block needs,
+    counted in bands, if that is more than its result.
+    """
+    filled = np.zeros(len(bands), np.int64)
+    with geotiff(path, grid, bands) as write:
+        blocks = grid.blocks(max(weight, len(bands)))
+        for window, values in zip(blocks, job.map(compute, blocks, "Writing the raster"), strict=True):
+            write(window, values)
+            filled += np.isfinite(values).sum(axis=(1, 2))
+        if not filled.any():
+            raise InputError(empty)
+    return filled
 
 
 def _describe(target: gdal.Band, band: OutputBand, no_data: float) -> None:

@@ -1,0 +1,1 @@
+"""Terrain variables from a digital elevation model."""
