@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
+
+from qgis.core import QgsApplication
 
 # Import name, and the name that pip knows.
 LIBRARIES = {
@@ -18,6 +22,18 @@ LIBRARIES = {
     "jinja2": "jinja2",
     "osgeo": "GDAL",
 }
+
+
+def private_folder() -> Path:
+    """Where "Check libraries" installs. Compiled libraries work with one Python version only."""
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return Path(QgsApplication.qgisSettingsDirPath()) / "python" / "spatialcv-libraries" / version
+
+
+def use_private_folder() -> None:
+    """Put the folder first, so that a library in it replaces a broken one. It holds nothing that QGIS uses."""
+    if private_folder().is_dir() and str(private_folder()) not in sys.path:
+        sys.path.insert(0, str(private_folder()))
 
 
 def import_failure(module: str) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsApplication
 
+from .libraries import use_private_folder
 from .provider import SpatialCvProvider
 
 
@@ -14,8 +15,11 @@ class SpatialCvPlugin:
     def initProcessing(self) -> None:
         """The only call that `qgis_process` makes."""
         if self.provider is None:
+            use_private_folder()
             self.provider = SpatialCvProvider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            # A chain can list its outputs only once the algorithms in it are registered.
+            self.provider.refreshAlgorithms()
 
     def initGui(self) -> None:
         self.initProcessing()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pkgutil
 from importlib import import_module
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .. import algorithms
@@ -32,3 +32,7 @@ class SpatialCvProvider(QgsProcessingProvider):
         for module in pkgutil.iter_modules(algorithms.__path__):
             if not module.ispkg:
                 self.addAlgorithm(import_module(f"{algorithms.__name__}.{module.name}").ALGORITHM())
+        for path in sorted((ICONS.parent / "models").glob("*.model3")):
+            chain = QgsProcessingModelAlgorithm()
+            if chain.fromFile(str(path)):
+                self.addAlgorithm(chain)

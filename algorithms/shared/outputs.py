@@ -47,6 +47,15 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
         _Styler.waiting.discard(self)
 
 
+def save_style(path: Path, style: Style) -> None:
+    """Write the .qml file that QGIS applies whenever it opens the layer at `path`."""
+    layer = (
+        QgsRasterLayer(str(path)) if path.suffix.lower() in (".tif", ".tiff") else QgsVectorLayer(str(path))
+    )
+    style(layer)
+    layer.saveNamedStyle(str(path.with_suffix(".qml")))
+
+
 class Outputs:
     """`results` is what the algorithm returns; number outputs are put there directly."""
 
@@ -117,9 +126,7 @@ class Outputs:
         self._styles[name] = style
         path = self.path(name)
         if path and path.suffix.lower() not in _EMBEDS_NO_STYLE:
-            layer = QgsVectorLayer(str(path)) if self._kind(name) == "sink" else QgsRasterLayer(str(path))
-            style(layer)
-            layer.saveNamedStyle(str(path.with_suffix(".qml")))
+            save_style(path, style)
 
     def withdraw(self, name: str) -> None:
         """Take back an output that turned out not to apply, so that QGIS does not try to load it."""

@@ -1,0 +1,75 @@
+"""A simulated landscape to try the tools on."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingContext, QgsProcessingOutputRasterLayer, QgsProcessingOutputVectorLayer
+
+from ..core.palette import AMOUNT, SUSCEPTIBILITY
+from .shared import covariates, define, styles
+from .shared.base import Algorithm
+from .shared.compat import tr
+from .shared.outputs import save_style
+from .shared.run import Run
+
+
+class ExampleData(Algorithm):
+    GROUP = "setup"
+
+    def displayName(self) -> str:
+        return tr("Create example data")
+
+    def help(self) -> list[str]:
+        return [
+            tr("Simulates a mountain landscape with landslides and soil samples, to try the other tools on."),
+            tr(
+                "You get a DEM, five more covariates, geology, landslide and stable points, and soil samples. "
+                "None of it is real. The true susceptibility and carbon are saved too, so that you can check "
+                "your maps against them; do not use those two as covariates."
+            ),
+        ]
+
+    def definitions(self) -> list[Any]:
+        return [
+            define.flag("LOAD", tr("Add the layers to the project"), tr("All but the true surfaces."), True),
+            covariates.seed(),
+            define.folder_output(
+                "OUTPUT", tr("Folder"), tr("The files' names start with 'simulated_'."), False, True
+            ),
+            QgsProcessingOutputRasterLayer("DEM", tr("Elevation")),
+            QgsProcessingOutputRasterLayer("COVARIATES", tr("Covariates")),
+            QgsProcessingOutputRasterLayer("GEOLOGY", tr("Geology")),
+            QgsProcessingOutputVectorLayer("LANDSLIDES", tr("Landslides and stable points")),
+            QgsProcessingOutputVectorLayer("SOIL", tr("Soil samples")),
+            QgsProcessingOutputRasterLayer("TRUE_SUSCEPTIBILITY", tr("True susceptibility")),
+            QgsProcessingOutputRasterLayer("TRUE_SOC", tr("True soil organic carbon")),
+        ]
+
+    def execute(self, run: Run) -> None:
+        from ..core.simulation.example import example_data
+        from ..core.simulation.landscape import ROCKS
+
+        folder, seed = run.outputs.required_path("OUTPUT"), run.integer("SEED")
+        paths = run.compute(lambda job: example_data(folder, seed, job))
+        looks = {
+            "geology": styles.classes(ROCKS),
+            "landslides": styles.coloured_points(lambda: "landslide", {0: tr("Stable"), 1: tr("Landslide")}),
+            "true_susceptibility": styles.ramp(SUSCEPTIBILITY, 0, 1),
+            "true_soc": styles.ramp(AMOUNT, 5, 60),
+        }
+        for name, path in paths.items():
+            if name in looks:
+                save_style(path, looks[name])
+            run.outputs.results[name.upper()] = str(Path(run.outputs.results["OUTPUT"]) / path.name)
+        if run.flag("LOAD") and run.context.project():
+            for height, name in enumerate(("covariates", "geology", "dem", "soil", "landslides")):
+                details = QgsProcessingContext.LayerDetails(
+                    paths[name].stem, run.context.project(), name.upper()
+                )
+                details.layerSortKey = height
+                run.context.addLayerToLoadOnCompletion(run.outputs.results[name.upper()], details)
+
+
+ALGORITHM = ExampleData

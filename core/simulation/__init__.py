@@ -1,0 +1,1 @@
+"""Simulated landscapes, whose truth is known."""
