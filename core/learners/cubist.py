@@ -135,7 +135,7 @@ class _RuleGrower:
         slopes = np.zeros((len(models), len(training.levels)))
         slopes[:, self._source] = spread * models[:, 1:] / self._scale
         return RuleSets(
-            Trees(*rules_as_trees(nodes, parent, conditions), ranked.levels),
+            Trees(*rules_as_trees(nodes, parent, conditions, ranked.levels)),
             np.array([0, len(models)], np.int32),
             centre + spread * models[:, 0] - (slopes[:, self._source] * self._centre).sum(axis=1),
             slopes,
@@ -170,8 +170,9 @@ def _fit_rules(training: Training, counts: Array) -> tuple[RuleSets, Array]:
     return RuleSets.join(members), training.y - np.cumsum(fitted, axis=0)[counts - 1] / counts[:, None]
 
 
-def _overall_limits(training: Training) -> list[float]:
-    return _extrapolation_limits(training.y.min(), training.y.max()).tolist()
+def _overall_limits(training: Training) -> tuple[float, float]:
+    lowest, highest = _extrapolation_limits(training.y.min(), training.y.max()).tolist()
+    return lowest, highest
 
 
 class Cubist(Learner):

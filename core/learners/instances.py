@@ -1,4 +1,4 @@
-"""The training rows whose errors correct Cubist's rules nearby (Kuhn and Johnson 2013, section 8.7)."""
+"""The training rows whose errors correct Cubist's rules nearby (Kuhn and Johnson 2013)."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ _FULL_DIFFERENCE = 5
 _SAMPLED_PAIRS = 2000
 # Covariate values compared between two chances to cancel.
 _WORK_PER_BLOCK = 200_000_000
-_BOX = 32
+# Rows that the search measures, or skips, together.
+_BOX = 64
 
 
 @dataclass(frozen=True)
@@ -90,14 +91,15 @@ def _pack(columns: Array, caps: Array) -> tuple[Array, ...]:
     Returns their values (boxes, covariates, rows), their rows, and the boxes' lower and upper corners
     (covariates, boxes). A box that is not full is padded with row -1.
     """
-    waiting, boxes = [np.arange(columns.shape[1])], []
+    # Chance affects only how fast the search is, never what it finds.
+    waiting, boxes, rng = [np.arange(columns.shape[1])], [], np.random.default_rng(0)
     while waiting:
         rows = waiting.pop()
         if len(rows) <= _BOX:
             boxes.append(rows)
             continue
         values = columns[:, rows]
-        spread = np.minimum(caps[:, None], np.abs(values - values.mean(axis=1, keepdims=True))).mean(axis=1)
+        spread = np.minimum(caps[:, None], np.abs(values - values[:, rng.permutation(len(rows))])).sum(axis=1)
         order = rows[np.argsort(values[spread.argmax()], kind="stable")]
         waiting += np.split(order, [_BOX * (-(-len(rows) // _BOX) // 2)])
     values = np.stack([columns[:, np.resize(rows, _BOX)] for rows in boxes])
@@ -115,19 +117,7 @@ def _measure(values: Array, query: Array, caps: Array, distances: Array) -> None
     """The distances from a query to the rows of one box."""
     for place in range(len(distances)):
         distances[place] = 0
-    for four in range(len(query) // 4):
-        a, b, c, d = values[4 * four], values[4 * four + 1], values[4 * four + 2], values[4 * four + 3]
-        qa, qb, qc, qd = query[4 * four], query[4 * four + 1], query[4 * four + 2], query[4 * four + 3]
-        ca, cb, cc, cd = caps[4 * four], caps[4 * four + 1], caps[4 * four + 2], caps[4 * four + 3]
-        for place in range(len(distances)):
-            distances[place] = (
-                distances[place]
-                + _capped(abs(a[place] - qa), ca)
-                + _capped(abs(b[place] - qb), cb)
-                + _capped(abs(c[place] - qc), cc)
-                + _capped(abs(d[place] - qd), cd)
-            )
-    for column in range(len(query) // 4 * 4, len(query)):
+    for column in range(len(query)):
         value, cap, own = query[column], caps[column], values[column]
         for place in range(len(distances)):
             distances[place] += _capped(abs(own[place] - value), cap)
@@ -137,6 +127,11 @@ def _measure(values: Array, query: Array, caps: Array, distances: Array) -> None
 def _key(distance: Any, row: Any) -> Any:
     """One integer that sorts by distance and then by row."""
     return np.int64(float_bits(distance)) << 32 | row
+
+
+@inline_kernel
+def _distance(key: Any) -> Any:
+    return bits_float(np.int32(key >> 32))
 
 
 @inline_kernel
@@ -178,14 +173,22 @@ def _bound_boxes(lower: Array, upper: Array, query: Array, caps: Array, bounds: 
 def _search_boxes(
     query: Array, boxes: tuple[Array, ...], caps: Array, scratch: tuple[Array, ...], kept: Array
 ) -> None:
-    (values, members, lower, upper), (bounds, distances, spare) = boxes, scratch
+    (values, members, lower, upper), (bounds, waiting, distances, spare) = boxes, scratch
     nearest = _bound_boxes(lower, upper, query, caps, bounds)
-    # Boxes with close numbers lie close together, so this order finds the nearest rows early.
-    for step in range(2 * len(values)):
-        box, worst = nearest ^ step, bits_float(np.int32(kept[-1] >> 32))
-        if box < len(values) and bounds[box] <= worst:
-            _measure(values[box], query, caps, distances)
-            _keep_nearest(distances, members[box], worst, spare, kept)
+    # Near boxes go first, since the rows found in them rule out most of the others.
+    _measure(values[nearest], query, caps, distances)
+    _keep_nearest(distances, members[nearest], _distance(kept[-1]), spare, kept)
+    for share in (np.float32(0.25), np.float32(0.5), np.float32(1)):
+        bounds[nearest], limit, size = np.inf, share * _distance(kept[-1]), np.uint64(0)
+        for box in range(len(bounds)):
+            waiting[size] = box
+            size += np.uint64(bounds[box] <= limit)
+        for at in range(size):
+            own, worst = waiting[at], _distance(kept[-1])
+            if bounds[own] <= worst:
+                _measure(values[own], query, caps, distances)
+                _keep_nearest(distances, members[own], worst, spare, kept)
+            bounds[own] = np.inf
 
 
 @kernel
@@ -194,6 +197,7 @@ def _search(queries: Array, boxes: tuple[Array, ...], caps: Array, reach: float,
     kept = np.empty((len(queries), count), np.int64)
     scratch = (
         np.empty(len(boxes[0]), np.float32),
+        np.empty(len(boxes[0]) + 1, np.uint32),
         np.empty(boxes[1].shape[1], np.float32),
         np.empty(_BOX + 1, np.uint32),
     )

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
-from ..kernel import vector_kernel
+from ..kernel import lowest_bit, vector_kernel
 from ..stored import Stored, require, require_array, require_numbers, require_part
 from ..trees.nodes import Trees
 from ..trees.traversal import LEAF
+
+# A float64 holds whole numbers of this many bits exactly.
+_RULES_PER_WORD = 52
+_BLOCK = 2048
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,8 @@ class RuleSets(Stored, kind="rule_sets"):
     Attributes
     ----------
     conditions
-        A tree a rule, which gives 1 to the rows that the rule covers and 0 to the others.
+        A tree a rule, which gives 1 to the rows that the rule covers and 0 to the others. Each tree's
+        nodes lie together, in the order of the rules.
     starts : int32 (sets + 1,)
         Each set's first rule and, last, the number of rules.
     intercepts : float64 (rules,)
@@ -58,12 +63,25 @@ class RuleSets(Stored, kind="rule_sets"):
 
     def predict_each(self, x: Array, counts: Array) -> Array:
         """The mean of the first so many sets, for each of `counts`. Returns (counts, rows)."""
+        flags, words = self._flagging_trees(), np.arange(len(self.intercepts)) // _RULES_PER_WORD
+        set_of = np.repeat(np.arange(len(self)), np.diff(self.starts))
+        models = set_of, self.intercepts, self.slopes, self.limits, float(self.fallback)
         means = np.empty((len(counts), len(x)))
-        models = self.starts, self.intercepts, self.slopes, self.limits, float(self.fallback)
-        for rows, covered in self.conditions.leaf_values(x):
-            sums = _running_sums(covered, np.ascontiguousarray(x[rows], dtype=np.float64), *models)
-            means[:, rows] = sums[counts] / counts[:, None]
+        for first in range(0, len(x), _BLOCK):
+            rows = np.ascontiguousarray(x[first : first + _BLOCK], dtype=np.float64)
+            sums = _running_sums(flags.totals(rows, words), rows, *models)
+            means[:, first : first + _BLOCK] = (sums[:, counts - 1] / counts).T
         return means
+
+    def _flagging_trees(self) -> Trees:
+        """The conditions with a power of two for each 1, so that a sum of trees tells which rules apply."""
+        if "_flags" not in vars(self):
+            trees = self.conditions
+            bit = np.ldexp(np.float32(1), _owners(trees) % _RULES_PER_WORD)
+            vars(self)["_flags"] = replace(
+                trees, value=np.where(trees.covariate == LEAF, bit, 1) * trees.value
+            )
+        return vars(self)["_flags"]
 
     def describe(self, names: Sequence[str], labels: Sequence[Sequence[str]]) -> list[tuple[int, str, str]]:
         """Return each rule's set, counted from 1, its conditions and its formula."""
@@ -82,7 +100,9 @@ class RuleSets(Stored, kind="rule_sets"):
             is_right = bool(trees.covariate[left] == LEAF and trees.value[left] == 0)
             if trees.levels[column]:
                 members[column] = members.get(column, True) & (trees.left_categories(node) != is_right)
-                chosen = ", ".join(str(labels[column][each]) for each in np.flatnonzero(members[column]))
+                chosen = ", ".join(
+                    str(labels[column][each]) for each in np.flatnonzero(members[column]).tolist()
+                )
                 parts[column, "in"] = f"{{{chosen}}}"
             else:
                 parts[column, ">" if is_right else "≤"] = np.format_float_positional(
@@ -104,8 +124,11 @@ class RuleSets(Stored, kind="rule_sets"):
 
     def check(self, levels: Array) -> None:
         require_part(self.conditions, Trees, levels)
-        rules = len(self.conditions.roots)
-        require(np.isin(self.conditions.value[self.conditions.covariate == LEAF], (0, 1)), "rule conditions")
+        trees, rules = self.conditions, len(self.conditions.roots)
+        require(trees.roots[0] == 0 and np.all(trees.roots[:-1] < trees.roots[1:]), "rule conditions")
+        owner, tests = _owners(trees), trees.covariate != LEAF
+        require(owner[tests] == owner[trees.left[tests] + 1], "rule conditions")
+        require(np.isin(trees.value[~tests], (0, 1)), "rule conditions")
         require_array(self.starts, np.int32, (None,), "rule sets")
         require(len(self.starts) > 1 and self.starts[0] == 0 and self.starts[-1] == rules, "rule sets")
         require(self.starts[:-1] < self.starts[1:], "rule sets")
@@ -116,33 +139,30 @@ class RuleSets(Stored, kind="rule_sets"):
         require_numbers(self.fallback, what="fallback prediction")
 
 
+def _owners(trees: Trees) -> Array:
+    """The tree that each node belongs to, if each tree's nodes lie together."""
+    return np.searchsorted(trees.roots, np.arange(len(trees.value)), side="right").astype(np.int32) - 1
+
+
 @vector_kernel
 def _running_sums(
-    covered: Array,
-    x: Array,
-    starts: Array,
-    intercepts: Array,
-    slopes: Array,
-    limits: Array,
-    fallback: float,
+    flags: Array, x: Array, set_of: Array, intercepts: Array, slopes: Array, limits: Array, fallback: float
 ) -> Array:
-    """Row k of the result sums the predictions of the first k sets."""
-    count = len(x)
-    sums, votes, inside = np.zeros((len(starts), count)), np.zeros(count), np.zeros(count + 1, np.uint32)
-    for number in range(1, len(starts)):
-        total = sums[number]
-        for rule in range(starts[number - 1], starts[number]):
-            applies, own, size = covered[rule], slopes[rule], np.uint64(0)
-            for row in range(count):
-                inside[size] = row
-                size += np.uint64(applies[row] > 0)
-            for at in range(size):
-                chosen, value = inside[at], intercepts[rule]
-                for column in range(len(own)):
-                    value += own[column] * x[chosen, column]
-                total[chosen] += min(limits[rule, 1], max(limits[rule, 0], value))
-                votes[chosen] += 1
-        for row in range(count):
-            total[row] = sums[number - 1, row] + (total[row] / votes[row] if votes[row] else fallback)
-            votes[row] = 0
+    """For each row, the running sum of the sets' predictions."""
+    sums, votes = np.zeros((len(x), set_of[-1] + 1)), np.zeros(set_of[-1] + 1)
+    for row in range(np.uint64(len(x))):
+        for word in range(np.uint64(len(flags))):
+            remaining = np.uint64(flags[word, row])
+            while remaining:
+                rule = word * np.uint64(_RULES_PER_WORD) + lowest_bit(remaining)
+                remaining &= remaining - np.uint64(1)
+                value = intercepts[rule]
+                for column in range(np.uint64(x.shape[1])):
+                    value += slopes[rule, column] * x[row, column]
+                sums[row, set_of[rule]] += min(limits[rule, 1], max(limits[rule, 0], value))
+                votes[set_of[rule]] += 1
+        total = 0.0
+        for number in range(len(votes)):
+            total += sums[row, number] / votes[number] if votes[number] else fallback
+            sums[row, number], votes[number] = total, 0
     return sums

@@ -1,6 +1,6 @@
 """The tests among which C5.0 chooses, for two weighted classes (Quinlan 1993, 1996).
 
-Information is in nats times weight. Every gain is charged what it costs to name the test among
+Information is in nats times weight. A gain is charged what it costs to name the test among
 those that its covariate offered, so that covariates with many values are not favoured.
 """
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernel import bits_float, float_bits, inline_kernel, kernel, vector_kernel
+from .growing import order_by_ratio
 from .ranked import Ranked
 
 # The weight that at least two branches of a test must have.
@@ -143,17 +144,14 @@ def best_grouping(sums: Array, costs: Array, charge: float, branch: Array) -> tu
     share of presences. Writes each category's `branch`, or -1 if it has no rows. Returns the gain,
     less `charge` times the cost from `log_groupings`, and the split information.
     """
-    met, groups = np.empty(len(sums), np.int64), np.empty((len(sums), 3))
+    met, groups = np.empty(len(sums), np.uint32), np.empty((len(sums), 3))
     count, absent, present = 0, 0.0, 0.0
     for category in range(len(sums)):
         branch[category] = -1
         if sums[category, 0] + sums[category, 1] > 0:
-            absent, present, at = absent + sums[category, 0], present + sums[category, 1], count
-            while at and sums[met[at - 1], 1] * sums[category, 0] > sums[category, 1] * sums[met[at - 1], 0]:
-                met[at] = met[at - 1]
-                at -= 1
-            met[at] = category
-            count += 1
+            absent, present = absent + sums[category, 0], present + sums[category, 1]
+            met[count], count = category, count + 1
+    order_by_ratio(met[:count], sums)
     firsts = np.empty(count + 1, np.int64)  # Where each group starts in `met`.
     gain, split, heavy = np.float64(information(absent, present)), 0.0, 0
     for at in range(count):

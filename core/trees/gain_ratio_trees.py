@@ -44,8 +44,8 @@ class GainRatioGrower:
         counts, chained = _grow(nodes, ranked, weights, self._tables, lightest, charge)
         prune_pessimistically(nodes, ranked, weights, counts, chained)
         leaves = prune_globally(nodes, counts, chained, most_leaves)
-        arrays = label_leaves(nodes, counts, chained)
-        return Trees(np.zeros(1, np.int32), *arrays, ranked.levels), leaves
+        arrays = np.zeros(1, np.int32), *label_leaves(nodes, counts, chained), ranked.levels
+        return Trees(*arrays), leaves
 
 
 @kernel
@@ -54,17 +54,14 @@ def _grow(
 ) -> tuple[Array, Array]:
     """Grow a full tree; return each node's class weights, and whether it is chained."""
     labels, distinct, grouping_costs = tables
-    (covariates, count), rows, most_levels = ranked.rank.shape, nodes.rows, 1
-    for levels in ranked.levels:
-        most_levels = max(most_levels, levels)
+    (covariates, count), rows, most_levels = ranked.rank.shape, nodes.rows, ranked.levels.max()
     counts, chained = np.zeros((2 * count, 2)), np.zeros(2 * count, np.bool_)
     bits, words = rank_bits(count)
     ordered = np.zeros(count, np.uint32)
     below, left_over = np.zeros((3, count + 16), np.float32), np.zeros(count + 16, np.int32)
     sums, branches = np.zeros((most_levels, 2)), np.zeros((covariates, most_levels), np.int32)
     offers = np.zeros((covariates, 3))  # Each covariate's gain, split information and threshold.
-    plant_root(nodes)
-    node, used = -1, 1
+    node, used = -1, plant_root(nodes)
     while node + 1 < used:
         node += 1
         start, end = nodes.spans[node, 0], nodes.spans[node, 1]

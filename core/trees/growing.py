@@ -53,10 +53,12 @@ def add_leaf(nodes: Nodes, node: int, start: Any, end: Any) -> None:
 
 
 @inline_kernel
-def plant_root(nodes: Nodes) -> None:
+def plant_root(nodes: Nodes) -> Any:
+    """Start a tree as one leaf that holds every row; return the number of nodes."""
     for row in range(len(nodes.rows)):
         nodes.rows[row] = row
     add_leaf(nodes, 0, 0, len(nodes.rows))
+    return np.int64(1)
 
 
 @inline_kernel
@@ -94,3 +96,14 @@ def divide(nodes: Nodes, node: int, first_child: int, ranked: Ranked, spare: Arr
     nodes.left[node] = first_child
     add_leaf(nodes, first_child, start, middle)
     add_leaf(nodes, first_child + 1, middle, end)
+
+
+@inline_kernel
+def order_by_ratio(categories: Array, sums: Array) -> None:
+    """Sort `categories` by the second column of their `sums` over the first, which is never negative."""
+    for at in range(len(categories)):
+        own = categories[at]
+        while at and sums[categories[at - 1], 1] * sums[own, 0] > sums[own, 1] * sums[categories[at - 1], 0]:
+            categories[at] = categories[at - 1]
+            at -= 1
+        categories[at] = own

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernel import inline_kernel, kernel, vector_kernel
-from .growing import Nodes, clear_subset, divide, plant_root
+from .growing import Nodes, clear_subset, divide, order_by_ratio, plant_root
 from .node_models import fit_residuals
 from .ranked import Ranked, order_ranks, rank_bits, threshold_between
 from .traversal import switch_side
@@ -51,12 +51,7 @@ def _list_subsets(
         sums[category, 0] += 1
         sums[category, 1] += y[row]
         sums[category, 2] += y[row] * y[row]
-    for at in range(count):
-        category = met[at]
-        while at and sums[met[at - 1], 1] * sums[category, 0] > sums[category, 1] * sums[met[at - 1], 0]:
-            met[at] = met[at - 1]
-            at -= 1
-        met[at] = category
+    order_by_ratio(met[:count], sums)
     for at in range(count):
         for part in range(3):
             below[part, at] = sums[met[at], part] + (below[part, at - 1] if at else 0.0)
@@ -99,15 +94,12 @@ def grow_model_tree(
     `term_of` gives each covariate's row of the table, or 0. Returns the number of nodes, and for each
     the terms that are tested above it.
     """
-    (covariates, count), rows, most_levels = ranked.rank.shape, nodes.rows, 0
-    for levels in ranked.levels:
-        most_levels = max(most_levels, levels)
+    (covariates, count), rows, most_levels = ranked.rank.shape, nodes.rows, ranked.levels.max()
     bits, words = rank_bits(count)
     ordered, met = np.zeros(count, np.uint32), np.zeros((covariates, most_levels + 1), np.uint32)
     below, sums = np.zeros((_SPREAD + 1, count)), np.zeros((most_levels, 3))
     y, above = np.zeros(count), np.zeros((2 * count // least + 1, len(table)), np.bool_)
-    plant_root(nodes)
-    node, used = -1, 1
+    node, used = -1, plant_root(nodes)
     while node + 1 < used:
         node += 1
         start, end = nodes.spans[node, 0], nodes.spans[node, 1]
@@ -116,7 +108,8 @@ def grow_model_tree(
             continue
         lowest = np.sqrt(size * fit_residuals(table, rows[start:end], above[node], y)) - 1e-5 * size
         chosen, left_categories, left_rows, categories = -1, 0, 0, 0
-        for column in range(np.uint64(covariates)):
+        for index in range(covariates):
+            column = np.uint64(index)
             if ranked.levels[column]:
                 cuts = _list_subsets(ranked, column, rows[start:end], y, sums, met[column], below)
             else:
@@ -124,7 +117,7 @@ def grow_model_tree(
                 cuts = np.int64(_list_cuts(ranked, column, ordered, end - start, y, below))
             spread, cut = _least_spread(below, cuts, least)
             if spread < lowest:
-                lowest, chosen, nodes.value[node] = spread, np.int64(column), 0
+                lowest, chosen, nodes.value[node] = spread, index, 0
                 left_categories, left_rows, categories = cut + 1, int(below[0, cut]), cuts
                 if not ranked.levels[column]:
                     low, high = ordered[left_rows - 1], ordered[left_rows]

@@ -46,7 +46,7 @@ def _best_cut(
         deviation += pairs[sample, 1]
         gain = deviation * deviation / (weight * (total - weight))
         gain = gain if value[column, rank] < value[column, following] else 0.0
-        position = at if gain > best else position
+        position = np.uint64(at) if gain > best else position
         best = max(best, gain)
         rank = following
     return best, position

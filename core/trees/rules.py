@@ -1,4 +1,4 @@
-"""Turns a pruned model tree into rules, and simplifies them (Kuhn and Johnson 2013, section 8.7).
+"""Turns a pruned model tree into rules, and simplifies them (Kuhn and Johnson 2013).
 
 A rule starts as the path to a leaf, with the leaf's smoothed model. Rules may come to overlap, and a
 row then gets the mean of their predictions. Rows are in the order of `Nodes.rows` throughout.
@@ -132,7 +132,7 @@ def make_rules(
 
 
 @kernel
-def rules_as_trees(nodes: Nodes, parent: Array, conditions: Array) -> tuple[Array, ...]:
+def rules_as_trees(nodes: Nodes, parent: Array, conditions: Array, levels: Array) -> tuple[Array, ...]:
     """The arrays of `Trees` with a tree a rule: a row gets 1 if it meets every condition, else 0."""
     count = len(conditions)
     for flag in conditions.ravel():
@@ -157,4 +157,4 @@ def rules_as_trees(nodes: Nodes, parent: Array, conditions: Array) -> tuple[Arra
                     words_used += words
                 at, placed = placed + node - nodes.left[test], placed + 2
         value[at] = 1
-    return roots, covariate, value, left, subset, subsets[:words_used]
+    return roots, covariate, value, left, subset, subsets[:words_used], levels
