@@ -85,7 +85,9 @@ def test_the_correction_is_that_of_a_plain_search(neighbors):
     distances += (gaps[..., 4] > 0) * 2 / 5
     nearest = distances.argsort(axis=1)[:-1, :neighbors]
     weights = 1 / (np.take_along_axis(distances[:-1], nearest, 1) + 0.5)
-    shifts = np.average((data.y - plain.predict(data.x))[nearest], 1, weights)
+    errors = (data.y - plain.predict(data.x))[nearest]
+    shifts = (errors * weights).sum(axis=1) / (weights.sum(axis=1) + 1 / (model.instances.reach + 0.5))
+    assert model.instances.reach == pytest.approx(distances[:-1].mean(), rel=0.05)
     # The last row has no neighbour within reach.
     np.testing.assert_allclose(model.predict(x), plain.predict(x) + np.append(shifts, 0), atol=1e-5)
 

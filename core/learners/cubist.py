@@ -19,7 +19,7 @@ from ..trees.rules import list_paths, make_rules, rules_as_trees
 from ..trees.traversal import LEAF
 from .base import Hyperparameter, Learner, Predictor, Setting, Shape, Training
 from .encoding import CONTINUOUS
-from .instances import Instances
+from .instances import Instances, weight_at
 from .rule_sets import RuleSets
 
 _MOST_RULES = 100
@@ -83,14 +83,16 @@ class CorrectedRuleModel(RuleModel, kind="corrected_rule_model"):
 
 
 def _corrections(instances: Instances, residuals: Array, counts: Array, x: Array, job: Job) -> Array:
-    """For each row of `residuals`, its weighted mean over so many neighbours, all from one search."""
-    shifts = np.zeros((len(counts), len(x)))
+    """For each row of `residuals`, its weighted mean over so many neighbours, all from one search.
+
+    A residual of 0 at the limit of reach joins the mean, so few or far neighbours correct less.
+    """
+    shifts = np.empty((len(counts), len(x)))
     for rows, found, weights in instances.nearest(x, int(counts.max())):
         job.check()
         for shift, own, count in zip(shifts, residuals, counts, strict=True):
-            total = weights[:, :count].sum(axis=1)
-            weighted = (own[found[:, :count]] * weights[:, :count]).sum(axis=1)
-            np.divide(weighted, total, out=shift[rows], where=total > 0)
+            total = weights[:, :count].sum(axis=1) + weight_at(instances.reach)
+            shift[rows] = (own[found[:, :count]] * weights[:, :count]).sum(axis=1) / total
     return shifts
 
 

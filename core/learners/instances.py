@@ -22,6 +22,11 @@ _WORK_PER_BLOCK = 200_000_000
 _BOX = 64
 
 
+def weight_at(distance: Any) -> Any:
+    """The weight of a neighbour at this distance."""
+    return 1 / (distance + 0.5)
+
+
 @dataclass(frozen=True)
 class Instances(Stored, kind="instances"):
     """Rows among which neighbours are found, at the distance Σ min(`caps`, |difference| / `scale`).
@@ -72,7 +77,7 @@ class Instances(Stored, kind="instances"):
             )
             keys = _search(queries, vars(self)["_boxes"], self.caps, reach, count)
             distances = (keys >> 32).astype(np.int32).view(np.float32).astype(np.float64)
-            yield slice(first, first + step), keys & 0xFFFFFFFF, (distances < reach) / (distances + 0.5)
+            yield slice(first, first + step), keys & 0xFFFFFFFF, (distances < reach) * weight_at(distances)
 
     def check(self, levels: Array) -> None:
         require_array(self.columns, np.float32, (len(levels), None), "training rows")
