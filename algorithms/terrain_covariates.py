@@ -129,7 +129,7 @@ class TerrainCovariates(Algorithm):
         dem, output = run.required_raster("DEM"), run.outputs.required_path("OUTPUT")
         variables = run.choices("VARIABLES", VARIABLES) or DEFAULT_VARIABLES
         settings = TerrainSettings(
-            run.integer("BAND"),
+            max(run.integer("BAND") or 0, 0),
             run.choice("ELEVATION_UNIT", (None, "metres", "feet")),
             run.integer("RELIEF_RADIUS"),
             run.choice("ROUTING", ("mfd", "d8")),

@@ -9,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 _ALIVE = []
+os.environ["PROJ_NETWORK"] = "OFF"
 
 _spec = importlib.util.spec_from_file_location(
     "spatialcv", ROOT / "__init__.py", submodule_search_locations=[str(ROOT)]
@@ -59,3 +60,20 @@ def qgis_process(tmp_path_factory):
     from driving import CommandLine
 
     return CommandLine(tmp_path_factory.mktemp("profile"), ROOT)
+
+
+@pytest.fixture(scope="session")
+def example(tmp_path_factory):
+    """Paths of the example data, and the parameters that map its landslides and its soil cheaply."""
+    from types import SimpleNamespace
+
+    from spatialcv.core.simulation.example import example_data
+
+    paths = example_data(tmp_path_factory.mktemp("example"))
+    rasters = {"RASTERS": [paths["dem"], paths["covariates"]], "CATEGORICAL_RASTERS": [paths["geology"]]}
+    return SimpleNamespace(
+        **paths,
+        rasters=rasters,
+        slides={"INPUT": paths["landslides"], "TARGET": "landslide", "REPEATS": 1, **rasters},
+        carbon={"INPUT": paths["soil"], "TARGET": "soc", "REPEATS": 1, **rasters},
+    )

@@ -154,3 +154,27 @@ def read_table(source):
         return pd.read_csv(source)
     dataset = ogr.Open(str(source))
     return pd.DataFrame([feature.items() for feature in dataset.GetLayer(0)])
+
+
+def read_bands(path):
+    """A raster's bands by their descriptions."""
+    dataset = gdal.Open(str(path))
+    bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
+    return {band.GetDescription(): band.ReadAsArray() for band in bands}
+
+
+def read_points(path):
+    """A point file's attributes, with the coordinates in the columns `_x` and `_y`."""
+    dataset = ogr.Open(str(path))
+    centres = [feature.GetGeometryRef().Centroid().GetPoint_2D() for feature in dataset.GetLayer(0)]
+    return read_table(path).join(pd.DataFrame(centres, columns=["_x", "_y"]))
+
+
+def cell_centres(shape, origin=(500_000, 4_000_000), cell=10):
+    """x and y of the cells that `write_raster` writes."""
+    rows, columns = np.indices(shape) + 0.5
+    return origin[0] + cell * columns, origin[1] - cell * rows
+
+
+def box(west, south, east, north):
+    return f"POLYGON(({west} {south},{east} {south},{east} {north},{west} {north},{west} {south}))"

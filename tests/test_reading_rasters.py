@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
-from osgeo import gdal
-from pyproj import Transformer
+from osgeo import gdal, osr
+from pyproj import Transformer, network
 
-from driving import read_raster, write_layer, write_raster
+from driving import cell_centres, read_raster, write_layer, write_raster
 from spatialcv.core.errors import InputError
 from spatialcv.core.job import Job
 from spatialcv.core.read import resampling
 from spatialcv.core.read.area import Area, Shapes
 from spatialcv.core.read.grid import Window
+from spatialcv.core.read.offline import offline_proj
 from spatialcv.core.read.rasters import Raster, open_bands
 from spatialcv.core.read.stack import Rasters
 from spatialcv.core.read.vectors import read_layer
@@ -23,11 +24,6 @@ def read_all(*paths, job=None, **options):
     job = job or Job()
     stack = Rasters(paths, **options).stack(job)
     return stack.read(stack.grid.whole, job)
-
-
-def centres(origin, cell, shape):
-    rows, columns = np.indices(shape) + 0.5
-    return origin[0] + cell * columns, origin[1] - cell * rows
 
 
 def plane(x, y):
@@ -95,8 +91,8 @@ def test_an_aligned_raster_is_not_resampled(tmp_path, reference):
 @pytest.mark.parametrize("cell", [2, 9, 10, 35])
 def test_a_plane_survives_any_cell_size(tmp_path, reference, cell):
     origin, size = (499_904, 4_000_104), 700 // cell
-    path = write_raster(tmp_path / "a.tif", plane(*centres(origin, cell, (size, size))), origin, cell)
-    expected = plane(*centres((500_000, 4_000_000), 10, (30, 40)))
+    path = write_raster(tmp_path / "a.tif", plane(*cell_centres((size, size), origin, cell)), origin, cell)
+    expected = plane(*cell_centres((30, 40), (500_000, 4_000_000), 10))
     np.testing.assert_allclose(read_all(path, reference=reference)[0], expected, atol=1e-3)
 
 
@@ -104,9 +100,9 @@ def test_a_plane_survives_any_cell_size(tmp_path, reference, cell):
 def test_a_plane_survives_another_crs(tmp_path, reference, crs, cell):
     x, y = Transformer.from_crs(UTM, crs, always_xy=True).transform(500_200, 3_999_850)
     origin = x - 30 * cell, y + 30 * cell
-    back = Transformer.from_crs(crs, UTM, always_xy=True).transform(*centres(origin, cell, (60, 60)))
+    back = Transformer.from_crs(crs, UTM, always_xy=True).transform(*cell_centres((60, 60), origin, cell))
     path = write_raster(tmp_path / "a.tif", plane(*back), origin, cell, crs)
-    expected = plane(*centres((500_000, 4_000_000), 10, (30, 40)))
+    expected = plane(*cell_centres((30, 40), (500_000, 4_000_000), 10))
     np.testing.assert_allclose(read_all(path, reference=reference)[0], expected, atol=1e-3)
 
 
@@ -143,10 +139,12 @@ def test_blocks_do_not_show(tmp_path, reference, cell, monkeypatch):
     "crs, origin, cell", [("EPSG:32760", (700_000, 8_200_000), 10_000), ("EPSG:4326", (178, -16), 0.15)]
 )
 def test_a_world_raster_is_read_across_the_date_line(tmp_path, west, crs, origin, cell):
-    longitude, _ = centres((west, 0), 0.1, (300, 3600))
+    longitude, _ = cell_centres((300, 3600), (west, 0), 0.1)
     world = write_raster(tmp_path / "world.tif", longitude % 360, (west, 0), 0.1, "EPSG:4326")
     fiji = write_raster(tmp_path / "fiji.tif", np.zeros((20, 30)), origin, cell, crs)
-    expected = Transformer.from_crs(crs, 4326, always_xy=True).transform(*centres(origin, cell, (20, 30)))[0]
+    expected = Transformer.from_crs(crs, 4326, always_xy=True).transform(
+        *cell_centres((20, 30), origin, cell)
+    )[0]
     np.testing.assert_allclose(read_all(world, reference=fiji)[0], expected % 360, atol=0.06)
 
 
@@ -210,3 +208,18 @@ def test_a_truncated_raster_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:200_000])
     with pytest.raises(InputError, match="'cut' cannot be read"):
         read_all(path)
+
+
+def test_datum_grids_are_not_downloaded_during_a_run():
+    def settings():
+        return network.is_network_enabled(), bool(osr.GetPROJEnableNetwork())
+
+    network.set_network_enabled(True)
+    try:
+        with offline_proj():
+            with offline_proj():
+                assert settings() == (False, False)
+            assert settings() == (False, False)
+        assert settings() == (True, False)
+    finally:
+        network.set_network_enabled(False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,6 +30,7 @@ from .compat import NO_GEOMETRY, POINT, new_field, plain
 from .layers import SourceLayer
 
 if TYPE_CHECKING:
+    from ...core.samples.preparation import Prepared
     from .run import Run
 
 _SHAPEFILE_NAME_BYTES = 10
@@ -92,15 +93,25 @@ class Features:
         ]
         return replace(cls.at(x, y, layer.crs, table), inherited_fields=fields, inherited=rows)
 
-    def part(self, rows: Array, table: pd.DataFrame, without: Collection[str] = ()) -> Features:
-        """Some rows, with a new `table` and without some of the inherited fields."""
-        kept = [index for index, each in enumerate(self.inherited_fields) if each.name() not in without]
+    @classmethod
+    def prepared(cls, samples: Prepared) -> Features:
+        """Clean samples. Whatever QGIS gave and the cleaning left alone is copied exactly."""
+        points, rows, layer = samples.points, samples.rows, samples.points.layer
+        result = cls.at(points.x[rows], points.y[rows], layer.crs, samples.table)
+        if not isinstance(layer, SourceLayer):
+            return result
+        whole = cls.extending(points, samples.table)
+        if whole.geometries and not samples.from_fields:
+            result.geometries, result.geometry_type = (
+                [whole.geometries[row] for row in rows],
+                whole.geometry_type,
+            )
+        kept = [layer.table.columns.get_loc(name) for name in samples.unchanged]
         return replace(
-            self,
-            table=table,
-            geometries=None if self.geometries is None else [self.geometries[row] for row in rows],
-            inherited_fields=[self.inherited_fields[index] for index in kept],
-            inherited=self.inherited and [[self.inherited[row][index] for index in kept] for row in rows],
+            result,
+            table=samples.table.drop(columns=samples.unchanged),
+            inherited_fields=[whole.inherited_fields[index] for index in kept],
+            inherited=whole.inherited and [[whole.inherited[row][index] for index in kept] for row in rows],
         )
 
     def save(self, path: Path, run: Run) -> None:

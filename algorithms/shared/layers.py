@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from qgis.core import QgsFeatureRequest, QgsProcessingFeatureSourceDefinition, QgsProviderRegistry
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ...core.errors import InputError
 from ...core.read.rasters import Raster
@@ -17,6 +18,8 @@ from .compat import NO_VALIDITY_CHECK, SKIP_VALIDITY_CHECK, WKT2, plain
 
 if TYPE_CHECKING:
     from .run import Run
+
+_MOMENTS = (QDate, QTime, QDateTime)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def read_source(run: Run, name: str) -> SourceLayer:
     for feature in source.getFeatures(request, SKIP_VALIDITY_CHECK):
         run.check()
         features.append(feature)
-    rows = [[plain(attribute) for attribute in feature.attributes()] for feature in features]
+    rows = [[_cell(attribute) for attribute in feature.attributes()] for feature in features]
     return SourceLayer(
         source.sourceName(),
         _wkt(source.sourceCrs()),
@@ -99,6 +102,13 @@ def read_raster(run: Run, layer: Any, name: str) -> Raster:
         if provider.sourceHasNoDataValue(band) and not provider.useSourceNoDataValue(band)
     ]
     return Raster(layer.source().partition("|")[0], layer.name(), False, _wkt(layer.crs()), no_data, ignored)
+
+
+def _cell(attribute: Any) -> Any:
+    """An attribute without Qt's types: dates and times as ISO text."""
+    if isinstance(attribute, _MOMENTS):
+        return attribute.toString(Qt.DateFormat.ISODate) or None
+    return plain(attribute)
 
 
 def _wkt(crs: Any) -> str:

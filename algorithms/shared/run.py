@@ -146,6 +146,7 @@ class Run:
         checked against them here, before the work begins.
         """
         from ...core.job import Job, serial_blas
+        from ...core.read.offline import offline_proj
 
         self.outputs.prepare()
         events: queue.SimpleQueue[tuple[Callable[[Any], None], Any]] = queue.SimpleQueue()
@@ -162,7 +163,7 @@ class Run:
 
         def guarded() -> None:
             try:
-                with serial_blas():
+                with serial_blas(), offline_proj():
                     outcome["result"] = work(job)
             except BaseException as error:  # noqa: BLE001 - raised again on the waiting thread.
                 traceback.clear_frames(error.__traceback__)  # Its variables may hold pyproj objects.

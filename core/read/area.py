@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,23 @@ class Shapes:
                 dataset.FlushCache()
         return burnt
 
+    def only(self, features: Array | None, dimension: int) -> Shapes:
+        """The parts that have this dimension, of all features or of those in a boolean mask."""
+        kept = np.flatnonzero(
+            (self.dimensions == dimension) & (True if features is None else features[self.features])
+        )
+        some = copy(self)
+        some.features, some.dimensions, some.bounds = (
+            self.features[kept],
+            self.dimensions[kept],
+            self.bounds[kept],
+        )
+        some._wkb = [self._wkb[part] for part in kept]
+        return some
+
+    def meets_grid(self) -> bool:
+        return any(self._near(self.grid))
+
     def _near(self, grid: Grid) -> Iterable[tuple[Grid, Array]]:
         """The parts whose bounds meet `grid`, also when one of the two counts longitude from 0 to 360."""
         x, y = grid.lattice(2)
@@ -69,15 +87,17 @@ def _memory_vector() -> Any:
     return gdal.GetDriverByName(name).Create("", 0, 0, 0, gdal.GDT_Unknown)
 
 
+def require_polygons(layer: Layer, count: int) -> None:
+    if not count:
+        raise InputError(f"'{layer.name}' has no polygons; choose a polygon layer, or check its selection.")
+
+
 class Area(Shapes):
-    """The polygons to work within; `window` is the part of the grid to write."""
+    """The polygons to work within; `extent` just holds them, and `window` is the part of the grid to map."""
 
     def __init__(self, layer: Layer, grid: Grid) -> None:
         super().__init__(layer, grid)
-        if not (self.dimensions == 2).any():
-            raise InputError(
-                f"'{layer.name}' has no polygons; choose a polygon layer, or check its selection."
-            )
+        require_polygons(layer, (self.dimensions == 2).sum())
         corners = [
             np.array(
                 turned.cell_coordinates(
@@ -92,6 +112,7 @@ class Area(Shapes):
                 f"'{layer.name}' ({extent}) misses the rasters ({grid.describe()}); check their CRSs."
             )
         columns, rows = np.concatenate(corners, axis=1)
+        self.extent = Window.around(columns, rows).overlap(grid.whole)
         self.window = grid.worth_cropping(Window.around(columns, rows, margin=1).overlap(grid.whole))
 
     def mask(self, window: Window) -> Array:

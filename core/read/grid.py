@@ -8,7 +8,8 @@ from math import ceil, floor
 import numpy as np
 
 from ..arrays import Array
-from ..ground import crs_name, ground_coordinates, is_geographic, transform
+from ..errors import InputError
+from ..ground import crs_name, ground_coordinates, is_geographic, same_crs, transform
 
 TILE = 256
 # Origins closer than this share of a cell count as the same.
@@ -147,6 +148,24 @@ class Grid:
         )
         width, height = (max(1, ceil(size - _ALIGNED)) for size in (self.width / across, self.height / down))
         return Grid(self.crs, geotransform, width, height)
+
+    def in_crs(self, crs: str) -> Grid:
+        """A north-up grid in another CRS that covers this one, with square cells of the same area on the ground."""
+        if same_crs(crs, self.crs):
+            return self
+        x, y = transform(*self.lattice(), self.crs, crs)
+        if np.isnan(x).any():
+            raise InputError(
+                f"The rasters ({self.describe()}) do not fit in {crs_name(crs)}; choose another CRS."
+            )
+        if is_geographic(crs) and np.ptp(x % 360) < np.ptp(x) - 1:
+            x = x % 360
+        side = max(np.ptp(x), np.ptp(y)) / max(self.width, self.height)
+        rough = Grid(
+            crs, (x.min(), side, 0, y.max(), 0, -side), ceil(np.ptp(x) / side), ceil(np.ptp(y) / side)
+        )
+        metres = float(f"{np.sqrt(np.prod(self.cell_metres())):.3g}")
+        return rough.with_cell_size(metres)
 
     def offset_in(self, other: Grid) -> tuple[int, int] | None:
         """The column and row of `other` at which this grid starts, or None if their cells differ."""

@@ -62,7 +62,10 @@ class Raster:
 
 @dataclass(frozen=True)
 class Band:
-    """One covariate: band `number`, from 1, of a raster. `classes` maps codes to their names."""
+    """One covariate: band `number`, from 1, of a raster. `classes` maps codes to their names.
+
+    `described` says that the name is the band's own, not made from the raster's.
+    """
 
     raster: Raster
     number: int
@@ -71,6 +74,7 @@ class Band:
     categorical: bool
     classes: Mapping[float, str]
     unit: str = ""
+    described: bool = False
     _placeholders: dict[int, bool] = field(default_factory=dict, repr=False, compare=False)
 
     def read(self, dataset: Any, window: Window, job: Job, out: Array | None = None) -> Array:
@@ -197,13 +201,16 @@ def _bands(raster: Raster, job: Job) -> list[Band]:
         bands = []
         for source in sources:
             name, number, classes = source.GetDescription().strip(), source.GetBand(), _class_names(source)
-            if _GENERIC_NAME.fullmatch(name):
+            described = not _GENERIC_NAME.fullmatch(name)
+            if not described:
                 name = f"{raster.title}_{number}" if len(sources) > 1 else raster.title
             marked = bool(classes) or source.GetMetadataItem(CATEGORICAL_KEY) == "YES"
             if marked and not raster.categorical:
                 job.info(f"'{name}' holds classes, so it is treated as categorical.")
             categorical = marked or raster.categorical
-            bands.append(Band(raster, number, grid, name, categorical, classes, source.GetUnitType()))
+            bands.append(
+                Band(raster, number, grid, name, categorical, classes, source.GetUnitType(), described)
+            )
     return bands
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from ..files import PathLike
 from ..ground import is_geographic, transform
 from ..names import find_name
 from .gdal_errors import gdal_errors
+from .grid import describe_extent
 from .values import decimal_marks, numbers_of
 
 _ROWS_FOR_DECIMAL_MARK = 1000
@@ -31,6 +33,12 @@ class Layer:
     crs: str
     geometries: list[bytes | None]
     table: pd.DataFrame
+
+    @staticmethod
+    def of_points(name: str, x: Array, y: Array, crs: str, table: pd.DataFrame) -> Layer:
+        return Layer(
+            name, crs, [struct.pack("<BIdd", 1, ogr.wkbPoint, *xy) for xy in zip(x, y, strict=True)], table
+        )
 
     def column(self, field: str) -> pd.Series:
         """A field's values; its name may differ in letter case."""
@@ -52,7 +60,9 @@ class Layer:
 
     def require_crs(self) -> None:
         if not self.crs:
-            raise InputError(f"'{self.name}' has no CRS; assign the one that its coordinates are in.")
+            bounds = np.array([part.GetEnvelope() for _, part in self.parts()])
+            extent = f" ({describe_extent(bounds[:, :2], bounds[:, 2:], '')})" if len(bounds) else ""
+            raise InputError(f"'{self.name}'{extent} has no CRS; assign the one that its coordinates are in.")
 
     def parts(self) -> Iterator[tuple[int, Any]]:
         """Yield each feature's index with each of its single, flat, straight-edged OGR geometries."""
@@ -160,8 +170,13 @@ class Points:
                 f"'{layer.name}' has no points; check its filter and selection, or turn a table into "
                 "points with 'Prepare samples' (preparesamples)."
             )
+        return cls.from_rows(layer, rows)
+
+    @classmethod
+    def from_rows(cls, layer: Layer, rows: list[tuple[int, float, float]]) -> Points:
+        """Points from each one's feature, x and y."""
         empty = set(range(len(layer.geometries))) - {index for index, _, _ in rows}
-        rows += [(index, np.nan, np.nan) for index in empty]
+        rows = rows + [(index, np.nan, np.nan) for index in empty]
         feature, x, y = np.array(sorted(rows, key=lambda row: row[0])).T
         return cls(layer, feature.astype(np.int64), x, y)
 
