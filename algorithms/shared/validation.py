@@ -86,12 +86,12 @@ def scheme_details() -> list[Any]:
     )
 
 
-def models() -> Any:
+def models(help: str = "") -> Any:
     titles = [
         " / ".join(tr(title) for title in (entry.title, entry.regression_title) if title)
         for entry in LEARNERS.values()
     ]
-    help = tr(
+    help = help or tr(
         "Leave empty for the usual set: LDA, logistic regression, KNN, neural network, SVM, random forest and C5.0 "
         "for presence; SVR, random forest, Cubist, BRNN and their ensemble for a quantity."
     )

@@ -41,7 +41,7 @@ class Choice:
     scores: dict[str, Array]
 
 
-class _Judge:
+class Judge:
     """Scores predictions of the joined rows of several folds."""
 
     def __init__(self, y: Array, sizes: Sequence[int], classify: bool) -> None:
@@ -73,7 +73,7 @@ def choose(problem: Problem, train: Array, held_out: Sequence[HeldOut]) -> Choic
     if not held_out:
         return _untuned(problem)
     rows = np.concatenate([test[kept[test]] for test, _ in held_out])
-    judge = _Judge(samples.y[rows], [int(kept[test].sum()) for test, _ in held_out], samples.classify)
+    judge = Judge(samples.y[rows], [int(kept[test].sum()) for test, _ in held_out], samples.classify)
 
     picks, blends, scores, merits, winners = {}, {}, {}, {}, []
     for key in problem.grids:
