@@ -43,8 +43,8 @@ def stack_covariates(
         Take each raster as one date of the same bands, and write each band's median over the dates that have data.
     """
     rasters, job = rasters if isinstance(rasters, Rasters) else Rasters(rasters), job or Job()
-    sources = [*rasters.continuous, *rasters.categorical, *filter(None, [rasters.reference])]
-    require_distinct([output], [Raster.of(each).path for each in sources])
+    sources = [*rasters.continuous, *rasters.categorical, rasters.reference]
+    require_distinct([output], [Raster.of(each).path for each in sources if each])
     if median:
         dates = _dates(rasters, job)
         bands = [band for date in dates for band in date]
@@ -73,7 +73,7 @@ def stack_covariates(
     written = [OutputBand(band.name, band.categorical, band.classes) for band in described]
     empty = "The rasters have no data in the chosen area; check AREA, the CRSs and the no-data values."
     filled = write_blocks(output, grid.cropped(extent), written, compute, job, empty, weight=2 * len(bands))
-    for band, count in zip(written, filled, strict=True):
+    for band, count in zip(described, filled, strict=True):
         if count < 0.95 * filled.max():
             job.warn(
                 f"'{band.name}' covers only {count / filled.max():.0%} as much ground as the fullest band."

@@ -129,7 +129,8 @@ def _require_presence_only(layer: Layer) -> None:
 
 def _inner_points(layer: Layer, job: Job) -> Points:
     """Every point of a layer, and a point well inside the largest part of each polygon or line."""
-    rows, largest = [], {}
+    rows = []
+    largest: dict[int, tuple[float, tuple[int, float, float]]] = {}
     for index, part in layer.shapes(layer.crs):
         job.check()
         dimension = part.GetDimension()
