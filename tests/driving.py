@@ -49,7 +49,8 @@ class CommandLine:
 
     def __init__(self, home, plugin, folder="spatialcv"):
         # Debian's wrapper passes the program a flag that it rejects.
-        self.program = shutil.which("qgis_process.bin") or shutil.which("qgis_process")
+        found = Path(shutil.which("qgis_process"))
+        self.program = shutil.which(found.with_suffix(".bin")) or found
         self.environment = os.environ | {"QGIS_CUSTOM_CONFIG_PATH": str(home), "QT_QPA_PLATFORM": "offscreen"}
         plugins = home / "profiles" / "default" / "python" / "plugins"
         plugins.mkdir(parents=True)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from spatialcv.core.learners.base import Training
+from spatialcv.core.samples.samples import Samples
 
 CATEGORICAL = {"LCEE10", "soilmap", "geology", "landcover"}
 
@@ -61,3 +62,16 @@ class Reference:
 
     def r_score(self, column, scheme):
         return self.scores.query("scheme == @scheme and learner == @column").mean_over_folds.item()
+
+
+def spatial_samples(rows=150, classify=False, seed=0, y=None, groups=None, folds=None):
+    """`simulated` rows at random places in a square of 10 km; the regression target is positive."""
+    data = simulated(rows, classify, seed)
+    coordinates = np.random.default_rng(seed + 1).uniform(0, 10_000, (rows, 2))
+    if y is None:
+        y = data.y if classify else np.exp(data.y / 2)
+    return Samples.from_arrays(data.x, y, coordinates, categorical=[4], groups=groups, folds=folds)
+
+
+# Small settings of every learner, for tests that are about something else.
+QUICK = "rf.trees=25; c50.trials=1,3; cubist.committees=1,2; brnn.neurons=1; ann.size=1,2"

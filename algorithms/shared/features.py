@@ -119,8 +119,6 @@ class Features:
         suffix = path.suffix.lower()
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName, options.fileEncoding = QgsVectorFileWriter.driverForExtension(suffix), "UTF-8"
-        if not options.driverName:
-            raise InputError(f"'{path.name}' has no ending that QGIS can write; use .gpkg or .csv.")
         options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(options.driverName)
         options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(options.driverName)
         fields = self._fields(_SHAPEFILE_NAME_BYTES if suffix in (".shp", ".dbf") else None, suffix == ".csv")

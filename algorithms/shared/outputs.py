@@ -13,7 +13,9 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputLayerDefinition,
     QgsProperty,
+    QgsProviderRegistry,
     QgsRasterLayer,
+    QgsVectorFileWriter,
     QgsVectorLayer,
 )
 
@@ -54,6 +56,11 @@ def save_style(path: Path, style: Style) -> None:
     )
     style(layer)
     layer.saveNamedStyle(str(path.with_suffix(".qml")))
+
+
+def _first_table(path: str) -> str | None:
+    """The table that QGIS opens when a source names only its file."""
+    return next((table.name() for table in QgsProviderRegistry.instance().querySublayers(path)), None)
 
 
 class Outputs:
@@ -105,9 +112,12 @@ class Outputs:
         ]
         require_distinct(files, [path for path, _ in self._inputs])
         for name in names:
+            path = self.path(name)
+            if path and self._kind(name) == "sink" and not QgsVectorFileWriter.driverForExtension(path.suffix):
+                raise InputError(f"'{path.name}' has no ending that QGIS can write; use .gpkg or .csv.")
             if self.wanted(name) and (text := self._destination(name)).startswith("ogr:"):
                 uri = QgsDataSourceUri(text.removeprefix("ogr:"))
-                same_table = [path for path, table in self._inputs if table in (None, uri.table())]
+                same_table = [path for path, table in self._inputs if (table or _first_table(path)) == uri.table()]
                 require_distinct([uri.database()], [*same_table, *files])
 
     def write(self, name: str, features: Features, style: Style | None = None) -> None:

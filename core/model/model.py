@@ -102,7 +102,7 @@ class Model(Stored, kind="model"):
 
     def check(self, levels: Array) -> None:
         for parts in (self.covariates, self.predictors, self.settings):
-            require(isinstance(parts, tuple) and parts, "model")
+            require(isinstance(parts, tuple) and len(parts), "model")
         for covariate in self.covariates:
             require_part(covariate, Covariate, levels)
         levels = levels_of(self.covariates)
@@ -115,7 +115,7 @@ class Model(Stored, kind="model"):
         require([key in LEARNERS for key in (self.key, *self.blend.learners)], "learner")
         require(len(self.predictors) == len(self.settings) == len(self.blend.learners), "model")
         require_numbers(self.threshold, self.samples, what="model")
-        require(self.samples >= 1 and (self.applicability or not self.intervals), "model")
+        require(self.samples >= 1 and bool(self.applicability or not self.intervals), "model")
         for predictor in self.predictors:
             require_part(predictor, Predictor, levels)
         for part, kind in (

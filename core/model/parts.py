@@ -57,7 +57,7 @@ class Blend(Stored, kind="blend"):
         return ", ".join(f"{name}={weight:.3g}" for name, weight in terms)
 
     def check(self, levels: Array) -> None:
-        require(isinstance(self.learners, tuple) and self.learners, "blend")
+        require(isinstance(self.learners, tuple) and len(self.learners), "blend")
         require([isinstance(key, str) for key in self.learners], "blend")
         require_array(self.weights, np.float64, (len(self.learners),), "blend")
         require_numbers(self.intercept, self.logistic, self.non_negative, what="blend")

@@ -93,7 +93,14 @@ class Headline:
         return ". ".join(parts) + "."
 
     def paragraphs(self) -> list[str]:
-        return [text for text in (self._which(), self._how_good(), self._trimmed(), self._flattery()) if text]
+        texts = self._which(), self._how_good(), self._trimmed(), self._flattery(), self._new_area()
+        return [text for text in texts if text]
+
+    def _new_area(self) -> str:
+        clusters = self.validation.under("kmeans")
+        if clusters is None or clusters is self.validation.leading or not np.isfinite(clusters.score()):
+            return ""
+        return f"In a similar area that has no samples of its own, expect {self.score_text(clusters)}."
 
     def _which(self) -> str:
         leading, title = self.validation.leading, model_title(self.model, self.classify)

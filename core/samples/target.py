@@ -56,6 +56,11 @@ def learn_target(column: pd.Series, task: str = "auto", positive: object = None)
     name = str(column.name)
     if task not in ("auto", "classification", "regression"):
         raise InputError(f"The task '{task}' is unknown; use 'auto', 'classification' or 'regression'.")
+    # A dialog starts on a layer's first field, which is usually its key.
+    if name.casefold() in ("fid", "id", "objectid", "ogc_fid") and column.is_unique:
+        raise InputError(
+            f"Field '{name}' only numbers the points; choose the field that holds your observations."
+        )
     labels = [label for label in labels_of(column) if label]
     classes = {_class_key(label): label for label in reversed(labels)}
     if set(classes) > {"0", "1"}:

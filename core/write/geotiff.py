@@ -76,6 +76,8 @@ def geotiff(
             yield write
         finally:
             with gdal_errors(failure):
+                # Where GDAL has Close, an error in the destructor would be printed instead of raised.
+                getattr(dataset, "Close", lambda: None)()
                 dataset = None
 
 

@@ -1,0 +1,59 @@
+"""Saves a small model of each learner that has none in the current format, with what it predicts.
+
+A file that is here is never made again: it stands for the files that users have saved.
+Run with ``scripts/python tests/saved_models/add_missing.py [KEY ...]``.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spatialcv.core.folds import Folding
+from spatialcv.core.learners import LEARNERS
+from spatialcv.core.model.file import VERSION, save_model
+from spatialcv.core.samples.samples import Samples
+from spatialcv.core.validation.procedure import Procedure
+from spatialcv.core.workflows.modelling import train_model
+
+FOLDER = Path(__file__).parent / f"format-{VERSION}"
+GRID = "rf.trees=5; c50.trials=3; cubist.committees=2; cubist.neighbors={}; gbm.trees=5"
+
+
+def main(keys):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"slope": rng.uniform(0, 40, 80), "rain": rng.normal(900, 99, 80)})
+    table["rock"] = rng.choice(["shale", "granite", "loess"], 80)
+    carbon = np.exp(table.slope / 30 + (table.rock == "loess") + rng.normal(0, 0.2, 80)).rename("soc")
+    places, new = (
+        rng.uniform(0, 5000, (80, 2)),
+        np.column_stack([np.linspace(0, 50, 8), np.linspace(1200, 700, 8), np.arange(8) % 4 - 1]),
+    )
+    for key in keys or LEARNERS:
+        for task, y, can in (
+            ("presence", carbon > 2.5, LEARNERS[key].classifies),
+            ("quantity", carbon, LEARNERS[key].regresses),
+        ):
+            path = FOLDER / f"{key}-{task}.scv"
+            if not can or path.exists():
+                continue
+            grid, transform = (
+                GRID.format(0 if key == "ensemble" else 3),
+                "log" if key in ("rf", "ensemble") else "none",
+            )
+            samples = Samples.from_arrays(table, y, places, categorical=["rock"])
+            procedure = Procedure([key], tuning="none", grid=grid, transform=transform)
+            model = train_model(samples, procedure, ["random"], Folding(repeats=1)).model
+            save_model(model, path)
+            expected = pd.DataFrame(new, columns=model.names).assign(predicted=model.predict(new))
+            expected["dissimilarity"], expected["applicable"] = model.applicability.assess(new)
+            if model.intervals:
+                expected["lower"], expected["upper"] = model.intervals.limits(
+                    model.predict(new), expected.dissimilarity, 0.9
+                )
+            expected.to_csv(path.with_suffix(".csv"), index=False, float_format="%.9g")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
