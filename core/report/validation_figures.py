@@ -24,22 +24,21 @@ def _dot_size(count: int) -> float:
 
 def folds(validation: Validation) -> Figure:
     """Each scheme's first repeat on the ground."""
-    kilometres = flattened(validation.problem.samples.sites.ground) / 1000
-    figure, axes = panels(
-        len(validation.schemes), height=2.7 if len(validation.schemes) > 2 else 3.4, sharey=True
+    results = validation.schemes
+    return fold_maps(
+        results, [scheme_title(each.scheme) for each in results], 3, 2.7 if len(results) > 2 else 3.4
     )
-    for index, (own, result) in enumerate(zip(axes, validation.schemes, strict=True)):
+
+
+def fold_maps(results: list[SchemeResult], titles: list[str], columns: int, height: float) -> Figure:
+    kilometres = flattened(results[0].problem.samples.sites.ground) / 1000
+    figure, axes = panels(len(results), columns, height, sharey=True)
+    size = _dot_size(len(kilometres)) * min(1, height / 2.7) ** 2
+    for index, (own, result, title) in enumerate(zip(axes, results, titles, strict=True)):
         colours = np.array(DISTINCT)[(result.repeats[0].partition.numbers - 1) % len(DISTINCT)]
-        own.scatter(
-            *kilometres.T, c=colours, s=_dot_size(len(colours)), linewidths=0, rasterized=len(colours) > 5000
-        )
+        own.scatter(*kilometres.T, c=colours, s=size, linewidths=0, rasterized=len(colours) > 5000)
         own.set_aspect("equal")
-        label(
-            own,
-            "East of centre (km)",
-            "" if index % 3 else "North of centre (km)",
-            scheme_title(result.scheme),
-        )
+        label(own, "East of centre (km)", "" if index % columns else "North of centre (km)", title)
     return figure
 
 
@@ -74,19 +73,7 @@ def fold_scores(validation: Validation) -> Figure:
             result.metrics.loc[result.metrics["model"] == model, metric].dropna().to_numpy()
             for model in models
         ]
-        colour = scheme_colour(result.scheme)
-        axes.boxplot(
-            scores,
-            positions=np.arange(len(models)) - 0.4 + width * (index + 0.5),
-            widths=0.8 * width,
-            patch_artist=True,
-            manage_ticks=False,
-            showcaps=False,
-            boxprops={"facecolor": colour, "edgecolor": colour},
-            whiskerprops={"color": colour},
-            medianprops={"color": "white"},
-            flierprops={"markersize": 2.5, "markerfacecolor": colour, "markeredgewidth": 0},
-        )
+        draw_boxes(axes, scores, index, width, scheme_colour(result.scheme))
     axes.set_xticks(range(len(models)), [short_model_name(model) for model in models])
     axes.grid(axis="y", color="#e4e9ed")
     label(
@@ -94,6 +81,22 @@ def fold_scores(validation: Validation) -> Figure:
     )
     legend(axes, scheme_patches([result.scheme for result in validation.schemes]), above=True)
     return figure
+
+
+def draw_boxes(axes: Any, groups: list[Array], place: int, width: float, colour: str) -> None:
+    """A box for each group, at that `place` among the boxes that share its tick."""
+    axes.boxplot(
+        groups,
+        positions=np.arange(len(groups)) - 0.4 + width * (place + 0.5),
+        widths=0.8 * width,
+        patch_artist=True,
+        manage_ticks=False,
+        showcaps=False,
+        boxprops={"facecolor": colour, "edgecolor": colour},
+        whiskerprops={"color": colour},
+        medianprops={"color": "white"},
+        flierprops={"markersize": 2.5, "markerfacecolor": colour, "markeredgewidth": 0},
+    )
 
 
 def roc_curve(y: Array, scores: Array) -> tuple[Array, Array]:

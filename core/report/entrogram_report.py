@@ -1,0 +1,105 @@
+"""The report of the entrogram."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ..palette import DISTINCT
+from .methods import counted
+from .numbers import distance
+from .page import Block, Picture, Report, Section, Table
+from .run_sections import versions
+from .study_parts import figure_legend, multiples
+from .style import FAINT, label
+
+if TYPE_CHECKING:
+    from ..studies.entrogram import Entrogram
+
+_PANELS = 24
+_KINDS = {False: ("Continuous", DISTINCT[0], "o"), True: ("Categorical", DISTINCT[5], "s")}
+
+
+def entrogram_report(found: Entrogram) -> Report:
+    described, radii = found.covariates, found.curves["radius"].unique()
+    caption = (
+        "Mean ELSA within each radius. The further a curve lies below its dashed line, the stronger the "
+        "autocorrelation. Compare each with its own line: categorical covariates run higher."
+    )
+    pictures: list[Block] = [
+        Picture(
+            f"entrogram{f'_{page + 1}' if page else ''}",
+            _curves(found, described[first : first + _PANELS]),
+            caption,
+        )
+        for page, first in enumerate(range(0, len(described), _PANELS))
+    ]
+    table = pd.DataFrame(
+        {
+            "Covariate": described["covariate"],
+            "Kind": [_KINDS[each][0] for each in described["categorical"]],
+            "Classes or bins": described["classes"],
+            "Level if random": described["level"],
+            "At 90% of that within": [
+                ""
+                if np.isnan(level)
+                else distance(reach)
+                if reach > 0
+                else f"more than {distance(radii[-1])}"
+                for level, reach in zip(described["level"], described["reach"], strict=True)
+            ],
+            "Sampled": ~described["exact"],
+        }
+    )
+    sampled = "" if described["exact"].all() else " Large layers and wide neighbourhoods were evenly sampled."
+    methods = (
+        f"The spatial autocorrelation of {counted(len(described), 'covariate')} was measured by the entrogram: the "
+        "mean of the entropy-based local indicator of spatial association (ELSA) in circular neighbourhoods with "
+        f"radii from {radii[0]:,.6g} m to {radii[-1]:,.6g} m, in steps of {radii[0]:,.6g} m. Any continuous values "
+        f"were cut into bins of equal width.{sampled} The analysis was run in Spatial CV {versions()['Spatial CV']}."
+    )
+    sections = [
+        Section("The curves", pictures),
+        Section("Each covariate", [Table(table)]),
+        Section("Methods, to paste into a paper", [methods]),
+    ]
+    advice = (
+        "Test samples that lie closer to the training samples than autocorrelation reaches make a model look better "
+        "than it will be in a new area."
+    )
+    return Report("Entrogram", [found.sentence(), advice], sections, [], list(found.warnings))
+
+
+def _curves(found: Entrogram, described: pd.DataFrame) -> Figure:
+    furthest = found.curves["radius"].max()
+    metres, unit = (1000, "km") if furthest > 3000 else (1, "m")
+    figure, axes, columns = multiples(len(described), 1.8, sharey=True)
+    for index, (own, row) in enumerate(zip(axes, described.itertuples(), strict=True)):
+        curve, (_, colour, marker) = (
+            found.curves[found.curves["covariate"] == row.covariate],
+            _KINDS[row.categorical],
+        )
+        look = {
+            "color": colour,
+            "marker": marker if len(curve) <= 30 else "",
+            "markersize": 2.5,
+            "linewidth": 1.2,
+        }
+        own.plot(curve["radius"].to_numpy() / metres, curve["elsa"].to_numpy(), **look)
+        own.plot([0, furthest / metres], [row.level] * 2, "--", color=FAINT, linewidth=1)
+        own.set_xlim(0, 1.04 * furthest / metres)
+        label(own, f"Radius ({unit})", "" if index % columns else "Mean ELSA", row.covariate[:26])
+    axes[0].set_ylim(bottom=0)
+    kinds = [_KINDS[each] for each in described["categorical"].unique()]
+    lines = [
+        Line2D([], [], color=colour, marker=marker, markersize=3, label=name)
+        for name, colour, marker in kinds
+    ]
+    figure_legend(
+        figure, [*lines, Line2D([], [], linestyle="--", color=FAINT, label="With no autocorrelation")]
+    )
+    return figure

@@ -1,0 +1,194 @@
+"""The report on the number of folds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ..folds import scheme_title
+from ..validation.metrics import TITLES
+from ..validation.procedure import BEST
+from .data_sections import target_section
+from .importance_report import relative_importances
+from .numbers import number
+from .page import Block, Picture, Report, Section, Table
+from .study_parts import (
+    closing_sections,
+    figure_legend,
+    full_title,
+    multiples,
+    panel_title,
+    scheme_lines,
+    scheme_look,
+    score_curves,
+    scores_by,
+    shown_models,
+    tick_at,
+)
+from .style import label, legend, panels, scheme_colour, scheme_patches
+from .validation_figures import draw_boxes, fold_maps
+
+if TYPE_CHECKING:
+    from ..studies.fold_counts import FoldCountStudy
+
+_METHOD = (
+    "Each fold was also read as a single train-test split. Covariate importance was measured as the loss of "
+    "performance when a covariate was permuted among the test samples of a fold."
+)
+
+
+def fold_count_report(found: FoldCountStudy) -> Report:
+    study = found.study
+    sections = [
+        _scores_section(found),
+        _splits_section(found),
+        _distance_section(found),
+        _final_section(found),
+        _importance_section(found),
+        target_section(study.samples),
+        *closing_sections(study, _METHOD),
+    ]
+    lead = [found.sentence(), *_luck(found)]
+    return Report(
+        f"Numbers of folds for {study.samples.target.name}", lead, sections, [], list(study.warnings)
+    )
+
+
+def _split_metric(found: FoldCountStudy) -> str:
+    """The figure that papers quote for a single split."""
+    return "auc" if found.study.samples.classify else "r2"
+
+
+def _split_rows(found: FoldCountStudy) -> pd.DataFrame:
+    return found.splits[(found.splits["model"] == BEST) & (found.splits["metric"] == _split_metric(found))]
+
+
+def _luck(found: FoldCountStudy) -> list[str]:
+    rows = _split_rows(found).query("scheme == 'random' and n_folds > 1")
+    return [
+        f"A single random {row.ratio} split could have reported any {TITLES[row.metric]} from {number(row.lowest)} to "
+        f"{number(row.highest)}, depending on the luck of the draw."
+        for row in rows.tail(1).itertuples()
+    ]
+
+
+def _scores_section(found: FoldCountStudy) -> Section:
+    study, summary = found.study, found.summary
+    summary = summary.assign(score=summary[study.column])
+    how = "averaged over folds" if study.samples.classify else "of each repeat's joined predictions"
+    leading = summary[summary["metric"] == study.metric]
+    caption = f"{TITLES[study.metric]}, {how}. Fewer folds leave less to train on."
+    blocks: list[Block] = [
+        Picture("fold_counts", score_curves(study, leading, "k", "Number of folds"), caption)
+    ]
+    for metric, rows in summary[summary["metric"].isin(TITLES)].groupby("metric", sort=False):
+        blocks.append(
+            Table(scores_by(study, rows, "k", "k = {}"), f"{TITLES[metric]}, {how}", metric != study.metric)
+        )
+    return Section("Scores", blocks)
+
+
+def _splits_section(found: FoldCountStudy) -> Section:
+    rows, metric = _split_rows(found), _split_metric(found)
+    names = {"k": "Folds", "ratio": "Train:test", "n_folds": "Splits", "lowest": "Lowest", "lower": "2.5%"}
+    names |= {"median": "Median", "upper": "97.5%", "highest": "Highest"}
+    blocks: list[Block] = [
+        "Each fold is one split into training and test samples. Small test sets scatter most. This is luck, not "
+        "bias: the splits average out to the cross-validated score.",
+        _titled(rows, names, f"{TITLES[metric]} of the whole procedure in single splits."),
+    ]
+    for each in dict.fromkeys([metric, found.study.metric]):
+        caption = f"{TITLES[each]} in each fold. A box spans the middle half."
+        blocks.append(Picture(f"fold_spread_{each}", _boxes(found, each), caption))
+    return Section("What a single split could have reported", blocks)
+
+
+def _titled(rows: pd.DataFrame, names: dict[str, str], caption: str, folded: bool = False) -> Table:
+    """Some columns under headings for people, after the scheme's."""
+    table = rows[list(names)].rename(columns=names)
+    table.insert(0, "Scheme", rows["scheme"].map(scheme_title))
+    return Table(table, caption, folded)
+
+
+def _boxes(found: FoldCountStudy, metric: str) -> Figure:
+    study, models, metrics = found.study, shown_models(found.study), found.metrics
+    counts, width = np.unique(metrics["k"]), 0.8 / len(study.schemes)
+    figure, axes, columns = multiples(len(models), sharey=True)
+    for index, (own, model) in enumerate(zip(axes, models, strict=True)):
+        for at, (scheme, rows) in enumerate(metrics[metrics["model"] == model].groupby("scheme", sort=False)):
+            scores = [rows.loc[rows["k"] == k, metric].dropna().to_numpy() for k in counts]
+            draw_boxes(own, scores, at, width, scheme_colour(scheme))
+        own.set_xticks(range(len(counts)), [str(k) for k in counts])
+        label(
+            own,
+            "Number of folds",
+            "" if index % columns else f"{TITLES[metric]} in each fold",
+            panel_title(model),
+        )
+    figure_legend(figure, scheme_patches(study.schemes))
+    return figure
+
+
+def _distance_section(found: FoldCountStudy) -> Section:
+    schemes, table = found.study.schemes, found.distances
+    figure, (axes,) = panels(height=2.7)
+    metres, unit = (1000, "km") if table["upper"].max() > 3000 else (1, "m")
+    for scheme, rows in table.groupby("scheme", sort=False):
+        lower, median, upper = rows[["lower", "median", "upper"]].to_numpy().T / metres
+        axes.fill_between(
+            rows["k"].to_numpy(), lower, upper, color=scheme_colour(scheme), alpha=0.15, linewidth=0
+        )
+        axes.plot(rows["k"].to_numpy(), median, **scheme_look(scheme, schemes))
+    tick_at(axes, table["k"])
+    axes.set_ylim(bottom=0)
+    label(axes, "Number of folds", f"To the nearest training sample ({unit})")
+    legend(axes, scheme_lines(schemes), above=True)
+    results = found.validation.schemes
+    titles = [f"{each.scheme}, {each.k} folds" for each in results]
+    maps = fold_maps(results, titles, min(5, len(results) // len(schemes)), 1.9)
+    return Section(
+        "How far predictions reach",
+        [
+            Picture(
+                "fold_distances", figure, "The median distance of a test sample; the band holds 95% of them."
+            ),
+            Picture("fold_maps", maps, "The samples, coloured by fold in the first repeat."),
+        ],
+    )
+
+
+def _final_section(found: FoldCountStudy) -> Section:
+    final, classify = found.final, found.study.samples.classify
+    names = {"k": "Folds", "model": "Model", "settings": "Best settings", "chosen": "Chosen"}
+    names |= {metric: TITLES[metric] for metric in (("auc", "accuracy") if classify else ("r2", "rmse"))}
+    text = (
+        "Each number of folds picks its own settings, which are then fitted to all samples. These fits are scored on "
+        "the samples that they learned from, so the figures show how steady the choice is, not accuracy."
+    )
+    figure = score_curves(found.study, final.assign(score=final[found.study.metric]), "k", "Number of folds")
+    table = final.assign(model=final["model"].map(panel_title))
+    return Section(
+        "Best settings and final fits",
+        [
+            text,
+            Picture("final_fits", figure, "The final fits, on their own training samples."),
+            _titled(table, names, "Best settings and final fit with each number of folds", len(final) > 20),
+        ],
+    )
+
+
+def _importance_section(found: FoldCountStudy) -> Section:
+    blocks: list[Block] = []
+    title = full_title(found.model, found.study.samples.classify)
+    for scheme, rows in found.importance.groupby("scheme", sort=False):
+        wide = rows.pivot(index="covariate", columns="k", values="relative").rename(columns=str)
+        caption = (
+            f"{title}, {scheme_title(scheme)}: importance as a percentage of the most important covariate."
+        )
+        if np.isfinite(least := rows["agreement"].min()) and wide.shape[1] > 1:
+            caption += f" The rank correlation with {rows['k'].max()} folds is at least {number(least, 2)}."
+        blocks.append(Picture(f"importance_{scheme}", relative_importances(wide, "Number of folds"), caption))
+    return Section("How steady the importances are", blocks)

@@ -1,0 +1,166 @@
+"""A paragraph that says what a run did, for the methods section of a paper."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ..folds import GIVEN, Folding
+from ..learners import ENSEMBLE, model_title
+from ..validation.problem import Problem
+from .numbers import distance
+from .page import Section
+from .run_sections import versions
+
+FILTER_RANKING = (
+    "the mean of their Relief-F, gain ratio and chi-square (Cramér's V) scores, each rescaled to 0–1"
+)
+_SCHEMES = {
+    "random": "stratified random folds",
+    "kmeans": "spatial folds from k-means clustering of the coordinates",
+    "blocks": "spatial blocks",
+    "knndm": "folds matched to the prediction distances (kNNDM)",
+    "group": "folds of whole groups",
+}
+
+
+def series(words: Iterable[object]) -> str:
+    """As in "a, b and c"."""
+    *others, last = map(str, words)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def methods_section(
+    problem: Problem, foldings: Sequence[Folding], more: str = "", nested: bool = True
+) -> Section:
+    """`more` says what a tool did besides; `nested` is false where settings were scored on the outer folds."""
+    sentences = [
+        _data(problem),
+        _models(problem),
+        _folds(problem, foldings),
+        _preparation(problem),
+        _selection(problem),
+        _tuning(problem, nested),
+        _statistic(problem),
+        more,
+        f"The analysis was run in Spatial CV {versions()['Spatial CV']} with random seed {problem.procedure.seed}.",
+    ]
+    return Section("Methods, to paste into a paper", [" ".join(filter(None, sentences))])
+
+
+def _data(problem: Problem) -> str:
+    samples = problem.samples
+    classes, present = int((samples.levels > 0).sum()), int(samples.y.sum())
+    balance = f" ({present:,} presences and {len(samples) - present:,} absences)" if samples.classify else ""
+    return (
+        f"We modelled {samples.target.name} from {len(samples):,} samples{balance} and "
+        f"{counted(len(samples.covariates), 'covariate')}{f' ({classes} categorical)' if classes else ''}."
+    )
+
+
+def _name(key: str, classify: bool) -> str:
+    title = model_title(key, classify)
+    return title if key in ("c50", "cubist", "brnn") else title[0].lower() + title[1:]
+
+
+def _models(problem: Problem) -> str:
+    classify = problem.samples.classify
+    names = series(_name(key, classify) for key in problem.models)
+    text = f"The models were {names}." if len(problem.models) > 1 else f"The model was {names}."
+    if ENSEMBLE in problem.models:
+        members = series(_name(key, classify) for key in problem.grids)
+        text += f" The ensemble was a generalised linear model of the out-of-fold predictions of {members}."
+    return text
+
+
+def _folds(problem: Problem, foldings: Sequence[Folding]) -> str:
+    given, described = problem.samples.given_folds, []
+    for scheme, folding in {each.scheme: each for each in foldings}.items():
+        if scheme == GIVEN and given is not None:
+            described.append(f"predefined folds ({counted(len(given), 'partition')})")
+        elif scheme == "split":
+            repeats = counted(folding.repeats, "repeat")
+            described.append(f"a stratified random split that held out {folding.test_share:.0%} ({repeats})")
+        else:
+            counts = series(dict.fromkeys(each.folds for each in foldings if each.scheme == scheme))
+            size = f" of {distance(folding.block_size)}" if scheme == "blocks" and folding.block_size else ""
+            described.append(f"{_SCHEMES[scheme]}{size} (k = {counts}; {counted(folding.repeats, 'repeat')})")
+    text = f"Predictions were cross-validated with {series(described)}."
+    if problem.samples.sites.groups is not None and foldings[0].scheme != GIVEN:
+        text += " Samples of one group were kept in one fold."
+    if foldings[0].buffer:
+        text += f" Training samples within {foldings[0].buffer:,.10g} m of a test sample were left out."
+    return text
+
+
+def _preparation(problem: Problem) -> str:
+    procedure, fences = problem.procedure, "more than 1.5 interquartile ranges beyond the quartiles"
+    sentences = []
+    if procedure.outliers == "training":
+        sentences.append(
+            f"Values {fences} of each training set were left out of it, but not out of the test folds."
+        )
+    if procedure.outliers == "all":
+        sentences.append(
+            f"Values {fences} of all samples (n = {problem.trimmed.sum():,}) were left out of training; errors "
+            "include them unless stated."
+        )
+    if procedure.transform == "log":
+        sentences.append(
+            "The target was log-transformed, and predictions were transformed back with a ratio correction for bias."
+        )
+    elif procedure.non_negative:
+        sentences.append("Negative predictions were set to zero.")
+    return " ".join(sentences)
+
+
+def _selection(problem: Problem) -> str:
+    procedure = problem.procedure
+    vif = (
+        "continuous covariates were dropped one by one until no variance inflation factor exceeded "
+        f"{procedure.vif_limit:g}"
+    )
+    judged = "judged by a small random forest under spatial cross-validation"
+    how = {
+        "vif": vif,
+        "rfe": f"{vif}, and the rest were reduced by recursive elimination, {judged}",
+        "filter": f"the top {min(procedure.top_n, len(problem.samples.covariates))} covariates were kept, ranked by "
+        f"{FILTER_RANKING}",
+        "forward": f"covariates were chosen by forward selection, {judged}",
+    }.get(procedure.selection)
+    return f"Within each training set, {how}." if how else ""
+
+
+def _tuning(problem: Problem, nested: bool) -> str:
+    tuned = {key: len(grid) for key, grid in problem.grids.items() if len(grid) > 1}
+    search = "random search" if problem.procedure.tuning == "random" else "grid search"
+    sizes = (
+        series(f"{size} for {_name(key, problem.samples.classify)}" for key, size in tuned.items())
+        if tuned
+        else ""
+    )
+    text = (
+        f"Hyperparameters were tuned by {search} (settings: {sizes})."
+        if tuned
+        else "No hyperparameter was tuned."
+    )
+    if not nested:
+        return f"{text} Every setting was scored on the same folds, without nesting."
+    inner = ["tuning"] * bool(tuned) + ["stacking"] * (ENSEMBLE in problem.models)
+    inner += ["the choice among models"] * (len(problem.models) > 1)
+    if inner:
+        text += (
+            f" Inner folds of each training set were used for {series(inner)}, so test samples took no part."
+        )
+    return text
+
+
+def _statistic(problem: Problem) -> str:
+    if problem.samples.classify:
+        return "Performance was measured as the area under the ROC curve (AUC), averaged over folds."
+    return (
+        "Performance was measured as the root mean square error (RMSE) of the pooled out-of-fold predictions."
+    )

@@ -1,0 +1,141 @@
+"""How the score depends on each hyperparameter, under each scheme."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError
+from ..folds import Folding, scheme_title
+from ..job import Job
+from ..learners import learner
+from ..learners.base import Setting, Shape
+from ..learners.tuning import setting_text
+from ..samples.samples import Samples
+from ..validation.choice import Choice
+from ..validation.engine import tune
+from ..validation.procedure import Procedure
+from .study import Study, keyed
+
+if TYPE_CHECKING:
+    from ..files import PathLike
+    from ..read.vectors import Layer
+    from ..report.page import Report
+    from ..samples.extraction import SampleSource
+
+_OPTIMA = [
+    "scheme",
+    "model",
+    "hyperparameter",
+    "optimum",
+    "lowest",
+    "highest",
+    "edge",
+    "can_extend",
+    "effect",
+]
+
+
+@dataclass(frozen=True)
+class TuningStudy:
+    """The scores of all settings.
+
+    Attributes
+    ----------
+    scores
+        `scheme, model, settings, metric, score, best`, and a column for each hyperparameter.
+    optima
+        For each hyperparameter that was varied: its `optimum`, the `lowest` and `highest` value tried,
+        whether the optimum is on that `edge`, whether the grid `can_extend` there, and its `effect`, the
+        range of the mean score over its values.
+    """
+
+    study: Study
+    scores: pd.DataFrame
+    optima: pd.DataFrame
+
+    def sentence(self) -> str:
+        best = self.scores[self.scores["best"] & (self.scores["settings"] != "")]
+        return " ".join(
+            f"Best settings under '{scheme_title(scheme)}': "
+            + "; ".join(f"{row.model} {row.settings}" for row in own.itertuples())
+            + "."
+            for scheme, own in best.groupby("scheme", sort=False)
+        )
+
+    def report(self, job: Job | None = None) -> Report:
+        from ..report.tuning_report import tuning_report
+
+        return tuning_report(self)
+
+
+def tune_models(
+    source: SampleSource | Samples,
+    procedure: Procedure | None = None,
+    schemes: Sequence[str] = (),
+    folding: Folding | None = None,
+    area: Layer | PathLike | None = None,
+    job: Job | None = None,
+) -> TuningStudy:
+    """Score every setting by plain cross-validation. The arguments are those of `cross_validate`."""
+    study, job = Study.begin(source, procedure, schemes, folding, area, job)
+    problem = study.problem
+    if all(len(grid) == 1 for grid in problem.grids.values()):
+        raise InputError(
+            "No model has more than one setting to try; choose other MODELS or another TUNING, or list values in GRID."
+        )
+    # Values that each fit derives from its own rows, such as gamma, are shown as all samples give them.
+    training = problem.prepare(np.arange(len(study.samples)), job).training
+    grids = {
+        key: [learner(key).resolve(training, each) for each in own] for key, own in problem.grids.items()
+    }
+    scores, optima = [], []
+    for each, part in zip(study.foldings, job.split(*[1] * len(study.foldings)), strict=True):
+        choice = tune(problem, each, part)
+        if all(np.isnan(own).all() for own in choice.scores.values()):
+            job.warn(f"No fold under '{scheme_title(each.scheme)}' could be both trained and scored.")
+        for key in dict.fromkeys([*grids, *problem.models]):
+            table = keyed(_scores(study, key, grids.get(key, [{}]), choice), scheme=each.scheme)
+            scores.append(table)
+            optima += [(each.scheme, key, *row) for row in _optima(study, key, table)] if key in grids else []
+    result = TuningStudy(study, pd.concat(scores, ignore_index=True), pd.DataFrame(optima, columns=_OPTIMA))
+    job.info(result.sentence())
+    _warn_of_edges(result, job)
+    return result
+
+
+def _scores(study: Study, key: str, grid: list[Setting], choice: Choice) -> pd.DataFrame:
+    columns = {
+        "model": key,
+        "settings": [setting_text(setting) for setting in grid],
+        "metric": study.metric,
+        "score": choice.scores[key],
+        "best": np.arange(len(grid)) == dict(choice.picks).get(key, 0),
+    }
+    return pd.DataFrame(columns | {name: [float(setting[name]) for setting in grid] for name in grid[0]})
+
+
+def _optima(study: Study, key: str, scores: pd.DataFrame) -> Iterator[tuple[object, ...]]:
+    samples = study.samples
+    for each in learner(key).hyperparameters(Shape(len(samples), len(samples.covariates), samples.classify)):
+        means = scores.groupby(each.name)["score"].mean()
+        if len(means) > 1:
+            optimum, lowest, highest = scores.loc[scores["best"], each.name].item(), *means.index[[0, -1]]
+            edge = {lowest: "lowest", highest: "highest"}.get(optimum, "")
+            room = optimum > each.lowest if edge == "lowest" else optimum < min(each.highest, each.cap)
+            yield each.name, optimum, lowest, highest, edge, bool(edge and room), means.max() - means.min()
+
+
+def _warn_of_edges(result: TuningStudy, job: Job) -> None:
+    optima = result.optima
+    edges = optima[optima["can_extend"].astype(bool) & (optima["scheme"] == result.study.leading)]
+    if len(edges):
+        names = ", ".join(f"{row.model}.{row.hyperparameter} ({row.edge})" for row in edges.itertuples())
+        job.warn(
+            f"These optima lie on the edge of their grid, so better values may lie beyond it: {names}. "
+            "List more values in GRID."
+        )
