@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
@@ -13,10 +13,12 @@ from matplotlib.patches import Patch
 from ..arrays import Array
 from ..ground import is_geographic
 from ..map import CLASS_NAMES
-from ..map.prediction import Map
 from ..model.model import Model
 from ..palette import AMOUNT, DISSIMILARITY, DISTINCT, SUSCEPTIBILITY
 from .style import FAINT, INK, label, legend, literal, panels
+
+if TYPE_CHECKING:
+    from ..map.prediction import Map
 
 
 def _frames(mapped: Map, count: int) -> tuple[Figure, list[Any]]:

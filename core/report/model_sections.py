@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from ..learners import ENSEMBLE, model_title
 from ..map import CLASS_NAMES
-from ..map.classes import PredictionRate
-from ..map.prediction import Map
 from ..model.model import Model
 from . import map_figures as figures
 from .numbers import number
 from .page import Block, Picture, Section, Table
+
+if TYPE_CHECKING:
+    from ..map.classes import PredictionRate
+    from ..map.prediction import Map
 
 
 def model_section(model: Model) -> Section:

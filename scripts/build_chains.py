@@ -1,0 +1,163 @@
+"""Writes the modeler chains in models/.
+
+Run it under the oldest supported QGIS, whose files every later one opens:
+
+    SPATIALCV_QGIS=system scripts/python scripts/build_chains.py
+"""
+
+from pathlib import Path
+
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelOutput,
+    QgsProcessingModelParameter,
+)
+from qgis.core import QgsProcessingModelChildParameterSource as Source
+from qgis.PyQt.QtCore import QPointF
+
+import spatialcv
+
+FOLDER = Path(__file__).resolve().parents[1] / "models"
+
+
+def borrowed(algorithm, name, label=None):
+    """One of our algorithms' parameters, with its label and help, as an input of a chain."""
+    parameter = (
+        QgsApplication.processingRegistry()
+        .algorithmById(f"spatialcv:{algorithm}")
+        .parameterDefinition(name)
+        .clone()
+    )
+    if label:
+        parameter.setDescription(label)
+    return parameter
+
+
+def write_chain(file, title, help, inputs, steps, outputs):
+    """`steps` maps an id to its algorithm and sources: input names, (step, output) pairs, or {"value": …}."""
+    chain = QgsProcessingModelAlgorithm(title)
+    chain.setHelpContent({"ALG_DESC": help})
+    for index, parameter in enumerate(inputs):
+        component = QgsProcessingModelParameter(parameter.name())
+        component.setPosition(QPointF(130, 50 + 60 * index))
+        chain.addModelParameter(parameter, component)
+    chain.setParameterOrder([parameter.name() for parameter in inputs])
+    for index, (step, (algorithm, sources)) in enumerate(steps.items()):
+        child = QgsProcessingModelChildAlgorithm(f"spatialcv:{algorithm}")
+        child.setChildId(step)
+        child.setDescription(child.algorithm().displayName())
+        child.setPosition(QPointF(480 + 130 * index, 80 + 170 * index))
+        # The modeler wants a source for every required parameter, even one that keeps its default.
+        definitions = [each for each in child.algorithm().parameterDefinitions() if not each.isDestination()]
+        defaults = {
+            each.name(): {"value": each.defaultValue()}
+            for each in definitions
+            if each.defaultValue() is not None
+        }
+        for name, own in (defaults | sources).items():
+            child.addParameterSources(
+                name, [source(each) for each in (own if isinstance(own, list) else [own])]
+            )
+        chain.addChildAlgorithm(child)
+    for step, names in outputs.items():
+        child, made = chain.childAlgorithm(step), {}
+        for index, (name, label) in enumerate(names.items()):
+            made[label] = QgsProcessingModelOutput(label, label)
+            made[label].setChildId(step)
+            made[label].setChildOutputName(name)
+            made[label].setPosition(child.position() + QPointF(300, 50 * index - 40))
+        child.setModelOutputs(made)
+    chain.updateDestinationParameters()
+    valid, problems = chain.validate()
+    if not valid or not chain.toFile(str(FOLDER / file)):
+        raise SystemExit(f"{file}: {problems}")
+
+
+def source(given):
+    if isinstance(given, dict):
+        return Source.fromStaticValue(given["value"])
+    return Source.fromChildOutput(*given) if isinstance(given, tuple) else Source.fromModelParameter(given)
+
+
+def passed_on(*names):
+    return {name: name for name in names}
+
+
+def main():
+    application = QgsApplication([], False)
+    application.initQgis()
+    plugin = spatialcv.classFactory(None)
+    plugin.initProcessing()
+    effort = ("MODELS", "REPEATS", "SEED")
+    covariates = {"RASTERS": [("terrain", "OUTPUT"), "RASTERS"], **passed_on("CATEGORICAL_RASTERS", "AREA")}
+    write_chain(
+        "susceptibility.model3",
+        "Inventory and DEM to susceptibility map",
+        "Derives terrain covariates from the DEM, samples stable points away from the landslides, and makes a "
+        "validated susceptibility map. Give the surveyed area if landslides were not mapped everywhere.",
+        [
+            borrowed("sampleabsences", "INPUT", "Landslide inventory"),
+            borrowed("terraincovariates", "DEM"),
+            borrowed("mapsusceptibility", "RASTERS", "Other covariate rasters"),
+            borrowed("mapsusceptibility", "CATEGORICAL_RASTERS"),
+            borrowed("sampleabsences", "AREA"),
+            *(borrowed("mapsusceptibility", name) for name in effort),
+        ],
+        {
+            "terrain": ("terraincovariates", passed_on("DEM")),
+            "points": ("sampleabsences", {**passed_on("INPUT", "SEED"), **covariates}),
+            "map": (
+                "mapsusceptibility",
+                {
+                    "INPUT": ("points", "OUTPUT"),
+                    "TARGET": {"value": "presence"},
+                    **covariates,
+                    **passed_on(*effort),
+                },
+            ),
+        },
+        {
+            "map": {
+                "OUTPUT": "Susceptibility",
+                "CLASSES": "Classes",
+                "APPLICABILITY": "Applicability",
+                "REPORT": "Report",
+            }
+        },
+    )
+    table, rasters = ("INPUT", "X_FIELD", "Y_FIELD", "CRS"), ("RASTERS", "CATEGORICAL_RASTERS")
+    write_chain(
+        "soc.model3",
+        "Soil table and rasters to SOC map",
+        "Turns a table of soil samples into points, lists the rows that cannot be used, and makes a validated map "
+        "of soil organic carbon with prediction limits.",
+        [
+            *(borrowed("preparesamples", name) for name in table),
+            *(borrowed("mapsoc", name) for name in ("TARGET", *rasters, "AREA", "TRANSFORM", *effort)),
+        ],
+        {
+            "samples": ("preparesamples", passed_on(*table, "TARGET")),
+            "map": (
+                "mapsoc",
+                {
+                    "INPUT": ("samples", "OUTPUT"),
+                    **passed_on("TARGET", *rasters, "AREA", "TRANSFORM", *effort),
+                },
+            ),
+        },
+        {
+            "samples": {"REJECTED": "Rejected"},
+            "map": {
+                "OUTPUT": "Carbon",
+                "INTERVAL": "Limits",
+                "APPLICABILITY": "Applicability",
+                "REPORT": "Report",
+            },
+        },
+    )
+
+
+if __name__ == "__main__":
+    main()
