@@ -1,5 +1,8 @@
 """Tables as people save them, to clean samples."""
 
+import zipfile
+from xml.sax.saxutils import escape
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,9 +35,6 @@ def german(table):
 
 def sheet(path, rows):
     """A spreadsheet in which every cell keeps its own type."""
-    import zipfile
-    from xml.sax.saxutils import escape
-
     dataset = ogr.GetDriverByName("XLSX").CreateDataSource(str(path))
     layer = dataset.CreateLayer("samples")
     layer.CreateField(ogr.FieldDefn("a"))
@@ -68,6 +68,7 @@ WAYS_TO_SAVE = {
     "german.csv": german,
     "quoted commas.csv": lambda table: text(table, decimal=","),
     "tabs.tsv": lambda table: text(table, sep="\t"),
+    "tabs.txt": lambda table: text(table, sep="\t"),
     "bom.csv": lambda table: "\ufeff" + text(table),
     "crlf.csv": lambda table: german(table).replace("\n", "\r\n"),
     "title.csv": lambda table: "Soil survey\n\n" + text(table),
@@ -253,3 +254,16 @@ def test_a_point_layer_with_classes_and_taken_names(run, tmp_path):
         "slide": [1, 0, 1, 0],
         "rock_2": ["class 0", "class 1", "class 2", "class 4"],
     }
+
+
+def test_temporary_outputs_keep_a_custom_crs_and_feed_the_next_tool(run, tmp_path):
+    from qgis.core import QgsCoordinateReferenceSystem
+
+    crs = QgsCoordinateReferenceSystem("PROJ:+proj=tmerc +lon_0=15 +k=0.9996 +x_0=500001 +datum=WGS84")
+    temporary = {"OUTPUT": "TEMPORARY_OUTPUT", "RASTERS": [write_raster(tmp_path / "a.tif", np.ones((9, 9)))]}
+    table = saved(tmp_path, "german.csv", CLEAN)
+    prepared = run("preparesamples", INPUT=table, CRS=crs, REJECTED="TEMPORARY_OUTPUT", **temporary)
+    drawn = run("sampleabsences", INPUT=prepared["OUTPUT"], **temporary)["OUTPUT"]
+    assert prepared["REJECTED"].featureCount() == 0
+    assert "+x_0=500001 " in drawn.crs().toProj()
+    assert read_table(drawn).SOC[:5].tolist() == CLEAN.SOC.tolist()

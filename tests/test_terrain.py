@@ -15,6 +15,7 @@ from spatialcv.core.errors import Cancelled
 from spatialcv.core.job import Job
 from spatialcv.core.read.grid import Grid
 from spatialcv.core.read.rasters import open_bands
+from spatialcv.core.read.stack import Rasters
 
 INNER = np.s_[1:-1, 1:-1]
 SUN = ["direct_radiation", "direct_duration"]
@@ -246,7 +247,7 @@ def landscape(east, north):
 )
 def test_any_crs_agrees_with_its_projected_twin(derive, longitude, latitude, crs, cell):
     local = f"+proj=tmerc +lon_0={longitude} +lat_0={latitude} +datum=WGS84"
-    names = ["slope", "northness", "eastness", "profile_curvature", "plan_curvature", "twi", *SUN]
+    names = ["slope", "northness", "eastness", "profile_curvature", "plan_curvature", "direct_radiation"]
     twin_place = {"origin": (-3000, 3000), "cell": 10, "crs": local}
     twin = derive(landscape(*cell_centres((600, 600), (-3000, 3000))), names[:5], twin_place)
 
@@ -263,6 +264,21 @@ def test_any_crs_agrees_with_its_projected_twin(derive, longitude, latitude, crs
     energy = sunshine(latitude, landscape(east, north)[100, 100], ours["slope"][100, 100],
                       np.degrees(np.arctan2(ours["eastness"], ours["northness"]))[100, 100])[0]  # fmt: skip
     assert ours["direct_radiation"][100, 100] == pytest.approx(energy, rel=0.02)
+
+
+def test_a_real_dem_agrees_with_its_twin_in_degrees(shared, tmp_path):
+    projected, degrees = str(tmp_path / "projected.tif"), str(tmp_path / "degrees.tif")
+    gdal.Translate(projected, str(shared / "data/pakistan/AW3D30.tif"), srcWin=(200, 300, 300, 300))
+    gdal.Warp(degrees, projected, dstSRS="EPSG:4326", resampleAlg="cubic")
+    names = ["slope", "northness", "eastness", "log_catchment_area", "twi", "drainage_density", *SUN]
+    outputs = [tmp_path / "a.tif", tmp_path / "b.tif"]
+    for dem, output in zip((projected, degrees), outputs, strict=True):
+        terrain_covariates(dem, output, names)
+    stack = Rasters(outputs, reference=projected).stack(Job())
+    twins = stack.read(stack.grid.whole.grown(-30), Job()).reshape(2, len(names), -1)
+    for name, first, second in zip(names, *twins, strict=True):
+        assert np.corrcoef(first, second)[0, 1] > 0.95, name
+        assert abs(first.mean() - second.mean()) < 0.1 * first.std(), name
 
 
 @pytest.mark.parametrize("axis", [0, 1])

@@ -55,6 +55,9 @@ def read_source(run: Run, name: str) -> SourceLayer:
 def read_table_source(run: Run, name: str, encoding: str) -> Layer:
     """Like `read_source`, but a whole CSV file or sheet is read afresh, since QGIS takes a title for the header."""
     layer, value = _layer_behind(run, name), run.parameters.get(name)
+    if layer is None and isinstance(value, str) and is_table(value):
+        run.outputs.protect(value)
+        return read_table(value, None, encoding)
     partial = isinstance(value, QgsProcessingFeatureSourceDefinition) and (
         value.selectedFeaturesOnly or value.featureLimit >= 0 or getattr(value, "filterExpression", "")
     )
