@@ -13,7 +13,6 @@ from ..ground import ground_coordinates
 from ..job import Job
 from ..limits import enforce
 from ..read.grid import Grid, Window
-from ..read.rasters import Band
 from ..read.stack import Stack
 from .classes import SAMPLE_SIZE, Classes, choose_bins
 from .windows import cell_elsa, reach
@@ -25,9 +24,9 @@ _FOCAL_CELLS = 2_000_000
 _WIDEST_DISC = 64
 
 
-def learn_classes(band: Band, bins: int | None, job: Job) -> tuple[Classes, Array]:
-    """The classes of a whole band, and a random sample of its values."""
-    stack, blocks = Stack([band], band.grid), band.grid.blocks(1)
+def learn_classes(stack: Stack, bins: int | None, job: Job) -> tuple[Classes, Array]:
+    """The classes of a one-band stack, and a random sample of its values."""
+    (band,), blocks = stack.bands, stack.grid.blocks(1)
 
     def scan(window: Window) -> tuple[Array, Array, Array]:
         values = stack.read(window, job).ravel()

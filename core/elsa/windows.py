@@ -107,10 +107,8 @@ def _slide(
             if column:
                 moved = np.uint64(column - 1)
                 for line in range(lines):
-                    old, new = flat[leaving[line] + moved], flat[entering[line] + moved]
-                    if old != new:
-                        counts[old] -= 1
-                        counts[new] += 1
+                    counts[flat[leaving[line] + moved]] -= 1
+                    counts[flat[entering[line] + moved]] += 1
             own = np.int64(flat[start + column])
             found[at, column] = (
                 np.nan if own == classes else _statistic(counts, own, classes, categorical, n_log_n)

@@ -15,6 +15,7 @@ from ..samples.samples import Samples
 from ..validation.results import SchemeResult
 from .numbers import number
 from .page import Block, Picture, Section, Table
+from .study_parts import distance_unit
 from .style import FAINT, INK, label, legend, panels, scheme_colour
 
 
@@ -97,7 +98,7 @@ def residuals_section(result: SchemeResult) -> Section:
 
 def _variograms(target: pd.DataFrame, residuals: pd.DataFrame, colour: str) -> Figure:
     figure, (axes,) = panels(height=2.7)
-    metres, unit = (1000, "km") if target["distance"].max() > 3000 else (1, "m")
+    metres, unit = distance_unit(target["distance"].max())
     for table, look, own, name in ((target, "s--", FAINT, "Target"), (residuals, "o-", colour, "Residuals")):
         points = table["distance"].to_numpy() / metres, table["semivariance"].to_numpy()
         axes.plot(*points, look, color=own, markersize=4, linewidth=1.2, label=name)

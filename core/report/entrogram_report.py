@@ -14,7 +14,7 @@ from .methods import counted
 from .numbers import distance
 from .page import Block, Picture, Report, Section, Table
 from .run_sections import versions
-from .study_parts import figure_legend, multiples
+from .study_parts import distance_unit, figure_legend, multiples
 from .style import FAINT, label
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def entrogram_report(found: Entrogram) -> Report:
     described, radii = found.covariates, found.curves["radius"].unique()
     caption = (
         "Mean ELSA within each radius. The further a curve lies below its dashed line, the stronger the "
-        "autocorrelation. Compare each with its own line: categorical covariates run higher."
+        "autocorrelation. Compare each with its own line: the axes differ."
     )
     pictures: list[Block] = [
         Picture(
@@ -76,8 +76,8 @@ def entrogram_report(found: Entrogram) -> Report:
 
 def _curves(found: Entrogram, described: pd.DataFrame) -> Figure:
     furthest = found.curves["radius"].max()
-    metres, unit = (1000, "km") if furthest > 3000 else (1, "m")
-    figure, axes, columns = multiples(len(described), 1.8, sharey=True)
+    metres, unit = distance_unit(furthest)
+    figure, axes, columns = multiples(len(described), 1.9)
     for index, (own, row) in enumerate(zip(axes, described.itertuples(), strict=True)):
         curve, (_, colour, marker) = (
             found.curves[found.curves["covariate"] == row.covariate],
@@ -92,8 +92,10 @@ def _curves(found: Entrogram, described: pd.DataFrame) -> Figure:
         own.plot(curve["radius"].to_numpy() / metres, curve["elsa"].to_numpy(), **look)
         own.plot([0, furthest / metres], [row.level] * 2, "--", color=FAINT, linewidth=1)
         own.set_xlim(0, 1.04 * furthest / metres)
+        own.set_ylim(0, 1.1 * own.get_ylim()[1])
+        own.locator_params(nbins=4)
         label(own, f"Radius ({unit})", "" if index % columns else "Mean ELSA", row.covariate[:26])
-    axes[0].set_ylim(bottom=0)
+
     kinds = [_KINDS[each] for each in described["categorical"].unique()]
     lines = [
         Line2D([], [], color=colour, marker=marker, markersize=3, label=name)

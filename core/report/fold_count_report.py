@@ -12,11 +12,12 @@ from ..folds import scheme_title
 from ..validation.metrics import TITLES
 from ..validation.procedure import BEST
 from .data_sections import target_section
-from .importance_report import relative_importances
+from .importance_report import RELATIVE, relative_importances
 from .numbers import number
 from .page import Block, Picture, Report, Section, Table
 from .study_parts import (
     closing_sections,
+    distance_unit,
     figure_legend,
     full_title,
     multiples,
@@ -84,7 +85,8 @@ def _scores_section(found: FoldCountStudy) -> Section:
     blocks: list[Block] = [
         Picture("fold_counts", score_curves(study, leading, "k", "Number of folds"), caption)
     ]
-    for metric, rows in summary[summary["metric"].isin(TITLES)].groupby("metric", sort=False):
+    for metric in dict.fromkeys([study.metric, *(each for each in summary["metric"] if each in TITLES)]):
+        rows = summary[summary["metric"] == metric]
         blocks.append(
             Table(scores_by(study, rows, "k", "k = {}"), f"{TITLES[metric]}, {how}", metric != study.metric)
         )
@@ -97,7 +99,7 @@ def _splits_section(found: FoldCountStudy) -> Section:
     names |= {"median": "Median", "upper": "97.5%", "highest": "Highest"}
     blocks: list[Block] = [
         "Each fold is one split into training and test samples. Small test sets scatter most. This is luck, not "
-        "bias: the splits average out to the cross-validated score.",
+        "bias: the splits average out to the mean over folds.",
         _titled(rows, names, f"{TITLES[metric]} of the whole procedure in single splits."),
     ]
     for each in dict.fromkeys([metric, found.study.metric]):
@@ -135,7 +137,7 @@ def _boxes(found: FoldCountStudy, metric: str) -> Figure:
 def _distance_section(found: FoldCountStudy) -> Section:
     schemes, table = found.study.schemes, found.distances
     figure, (axes,) = panels(height=2.7)
-    metres, unit = (1000, "km") if table["upper"].max() > 3000 else (1, "m")
+    metres, unit = distance_unit(table["upper"].max())
     for scheme, rows in table.groupby("scheme", sort=False):
         lower, median, upper = rows[["lower", "median", "upper"]].to_numpy().T / metres
         axes.fill_between(
@@ -144,16 +146,18 @@ def _distance_section(found: FoldCountStudy) -> Section:
         axes.plot(rows["k"].to_numpy(), median, **scheme_look(scheme, schemes))
     tick_at(axes, table["k"])
     axes.set_ylim(bottom=0)
-    label(axes, "Number of folds", f"To the nearest training sample ({unit})")
+    label(axes, "Number of folds", f"Distance to training ({unit})")
     legend(axes, scheme_lines(schemes), above=True)
     results = found.validation.schemes
-    titles = [f"{each.scheme}, {each.k} folds" for each in results]
-    maps = fold_maps(results, titles, min(5, len(results) // len(schemes)), 1.9)
+    titles = [f"{scheme_title(each.scheme)}\n{each.k} folds" for each in results]
+    maps = fold_maps(results, titles, min(5, len(results) // len(schemes)), 2.1)
     return Section(
         "How far predictions reach",
         [
             Picture(
-                "fold_distances", figure, "The median distance of a test sample; the band holds 95% of them."
+                "fold_distances",
+                figure,
+                "The median distance from a test sample to the nearest training sample; the band holds 95% of them.",
             ),
             Picture("fold_maps", maps, "The samples, coloured by fold in the first repeat."),
         ],
@@ -185,9 +189,7 @@ def _importance_section(found: FoldCountStudy) -> Section:
     title = full_title(found.model, found.study.samples.classify)
     for scheme, rows in found.importance.groupby("scheme", sort=False):
         wide = rows.pivot(index="covariate", columns="k", values="relative").rename(columns=str)
-        caption = (
-            f"{title}, {scheme_title(scheme)}: importance as a percentage of the most important covariate."
-        )
+        caption = f"{title}, {scheme_title(scheme)}: {RELATIVE}"
         if np.isfinite(least := rows["agreement"].min()) and wide.shape[1] > 1:
             caption += f" The rank correlation with {rows['k'].max()} folds is at least {number(least, 2)}."
         blocks.append(Picture(f"importance_{scheme}", relative_importances(wide, "Number of folds"), caption))

@@ -16,6 +16,7 @@ from ..palette import DISSIMILARITY, DISTINCT
 from ..samples.samples import Samples
 from ..studies.explanation import FoldModels, partial_dependence, permutation_importance
 from ..validation.metrics import TITLES
+from .headline import MEANINGS
 from .methods import counted
 from .numbers import number
 from .page import Block, Card, Picture, Report, Section, Table
@@ -34,9 +35,11 @@ IMPORTANCE_METHOD = (
     "Covariate importance was measured as the loss of performance when a covariate was permuted among the test "
     "samples of each fold, and partial dependence was averaged over the folds' models."
 )
+RELATIVE = "importance as a percentage of the largest in its column. Below zero, shuffling helped."
 _CAUTION = (
     "Covariates that carry the same information stand in for each other, so each looks less important than it is. "
-    "Importance describes the model; it does not prove a cause."
+    "So does one that hardly varies within a fold, such as climate under spatial folds. Importance describes the "
+    "model; it does not prove a cause."
 )
 
 
@@ -54,22 +57,23 @@ def importance_report(found: ImportanceStudy) -> Report:
     for scheme, own in table.groupby("scheme", sort=False) if len(study.problem.models) > 1 else ():
         wide = own.pivot(index="covariate", columns="model", values="relative")[list(study.problem.models)]
         figure = relative_importances(wide.rename(columns=panel_title), "Model")
-        caption = (
-            f"{scheme_title(scheme)}: importance as a percentage of each model's most important covariate."
-        )
+        caption = f"{scheme_title(scheme)}: {RELATIVE}"
         comparisons.append(Picture(f"importance_by_model_{scheme}", figure, caption))
     if len(study.schemes) > 1:
         wide = table[table["model"] == found.model].pivot(
             index="covariate", columns="scheme", values="relative"
         )
         caption = (
-            f"{title} under each scheme. A covariate that matters only under random folds may mark the place."
+            f"{title} under each scheme. A covariate that matters only under random folds may only stand "
+            "for location."
         )
         figure = relative_importances(wide[study.schemes].rename(columns=scheme_title), "Scheme")
         comparisons.append(Picture("importance_by_scheme", figure, caption))
     sections.append(Section("Models and schemes compared", comparisons))
     card = Card(
-        title, f"{TITLES[study.metric]} {number(leading.score(found.model))}", scheme_title(leading.scheme)
+        MEANINGS[leading.scheme],
+        f"{TITLES[study.metric]} {number(leading.score())}",
+        scheme_title(leading.scheme),
     )
     method = (
         f"{IMPORTANCE_METHOD} Each covariate was permuted {counted(found.shuffles, 'time')} in each fold."

@@ -69,7 +69,7 @@ def _name(key: str, classify: bool) -> str:
 def _models(problem: Problem) -> str:
     classify = problem.samples.classify
     names = series(_name(key, classify) for key in problem.models)
-    text = f"The models were {names}." if len(problem.models) > 1 else f"The model was {names}."
+    text = f"The models were {names}." if len(problem.models) > 1 else f"One model was fitted: {names}."
     if ENSEMBLE in problem.models:
         members = series(_name(key, classify) for key in problem.grids)
         text += f" The ensemble was a generalised linear model of the out-of-fold predictions of {members}."

@@ -36,6 +36,8 @@ def multiples(count: int, height: float = 2.1, **sharing: Any) -> tuple[Figure, 
     for each in axes:
         each.grid(axis="y", color=GRID)
         each.tick_params(labelbottom=True)
+    engine: Any = figure.get_layout_engine()
+    engine.set(hspace=0.08)
     return figure, axes, columns
 
 
@@ -48,12 +50,19 @@ def figure_legend(figure: Figure, handles: Sequence[Any], columns: int = 4) -> N
 
 
 def scheme_look(scheme: str, schemes: Sequence[str]) -> dict[str, Any]:
-    marker = MARKERS[list(schemes).index(scheme)]
-    return {"color": scheme_colour(scheme), "marker": marker, "markersize": 3.5, "linewidth": 1.3}
+    """The first scheme is drawn bolder, so that it shows where another lies on top of it."""
+    index = list(schemes).index(scheme)
+    size, width = (3.2, 1.1) if index else (5.2, 2.0)
+    return {"color": scheme_colour(scheme), "marker": MARKERS[index], "markersize": size, "linewidth": width}
 
 
 def scheme_lines(schemes: Sequence[str]) -> list[Line2D]:
     return [Line2D([], [], label=scheme_title(each), **scheme_look(each, schemes)) for each in schemes]
+
+
+def distance_unit(furthest: float) -> tuple[int, str]:
+    """The metres in the unit that suits an axis, and its name."""
+    return (1000, "km") if furthest > 3000 else (1, "m")
 
 
 def panel_title(model: str) -> str:

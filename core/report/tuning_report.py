@@ -122,7 +122,7 @@ def _every_setting(found: TuningStudy) -> list[Block]:
 def _curves(found: TuningStudy) -> Figure:
     study = found.study
     varied = found.optima[["model", "hyperparameter"]].drop_duplicates().to_numpy()
-    figure, axes, columns = multiples(len(varied))
+    figure, axes, columns = multiples(len(varied), sharey=True)
     for index, (own, (model, name)) in enumerate(zip(axes, varied, strict=True)):
         settings = found.scores[found.scores["model"] == model]
         for scheme, rows in settings.groupby("scheme", sort=False):
@@ -145,12 +145,14 @@ def _curves(found: TuningStudy) -> Figure:
 
 
 def _scale_for(axes: Any, values: Any) -> None:
-    """A logarithmic axis for values that span more than a factor of twenty."""
-    if values[0] > 0 and values[-1] > 20 * values[0]:
+    """A logarithmic axis for values that span a wide ratio."""
+    if values[0] > 0 and values[-1] > (3 if (values % 1).any() else 20) * values[0]:
         axes.set_xscale("log")
         middle = values[np.abs(np.log(values**2 / (values[0] * values[-1]))).argmin()]
         axes.set_xticks(np.unique([values[0], middle, values[-1]]))
         axes.xaxis.set_minor_locator(NullLocator())
     else:
         tick_at(axes, values if len(values) <= 5 else values[:: -(-len(values) // 5)])
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{float(f'{value:.3g}'):g}"))
+    axes.xaxis.set_major_formatter(
+        FuncFormatter(lambda value, _: f"{float(f'{value:.{2 if value < 1 else 6}g}'):g}")
+    )

@@ -26,7 +26,7 @@ _FOLDS = 4
 _TREES = 48
 _MOST_TRAINING_ROWS, _MOST_TEST_ROWS = 800, 500
 # Large leaves are quick, and leave noise little room to gather importance.
-_LEAST_NODE, _NODE_SHARE = 5, 0.025
+_LEAST_NODE, _NODE_SHARE = 8, 0.04
 _KEPT_EACH_STEP = 0.75
 _MOST_PAIRED = 10
 

@@ -18,7 +18,7 @@ from ..elsa.windows import point_elsa
 from ..errors import InputError
 from ..files import PathLike
 from ..ground import flattened
-from ..job import Job
+from ..job import Job, serial_blas
 from ..limits import enforce
 from ..names import unique_names
 from ..read.grid import Window
@@ -48,7 +48,7 @@ class EntrogramOptions:
     Attributes
     ----------
     width, cutoff
-        The step between radii, and the largest. By default 15 steps of at least a cell, up to a third of the
+        The step between radii, and the largest. By default about 15 steps of at least a cell, up to a third of the
         diagonal of the smallest layer.
     bins
         For continuous values; by default chosen for each covariate.
@@ -74,7 +74,7 @@ class EntrogramOptions:
 
     def radii(self, diagonal: float, cell: float) -> Array:
         cutoff = self.cutoff or max(diagonal / 3, self.width or 0)
-        width = self.width or max(cutoff / _LAGS, cell)
+        width = self.width or max(cutoff / _LAGS if self.cutoff else float(f"{cutoff / _LAGS:.2g}"), cell)
         if not width:
             raise InputError("All points lie in one place, so there are no distances; choose another layer.")
         if width < cell * (1 - 1e-9):
@@ -156,7 +156,8 @@ def entrogram(
 
     *parts, writing = job.split(*[1] * (len(bands) + len(columns)), len(bands) * bool(local))
     steps = iter(parts)
-    curves = [_band_curve(band, spacings[band.grid], radii, options, next(steps)) for band in bands]
+    with serial_blas():
+        curves = [_band_curve(band, spacings[band.grid], radii, options, next(steps)) for band in bands]
     curves += [
         _field_curve(ground, own, radii, options, next(steps)) for own in columns if ground is not None
     ]
@@ -187,10 +188,11 @@ def _band_curve(
     band: Band, spacing: tuple[Array, float], radii: Array, options: EntrogramOptions, job: Job
 ) -> _Curve:
     scanning, counting = job.split(1, 6)
-    classes, sample = learn_classes(band, options.bins, scanning)
+    stack = Stack([band], band.grid)
+    classes, sample = learn_classes(stack, options.bins, scanning)
     if not classes.varies:
         return _Curve(classes, sample, np.full(len(radii), np.nan), True)
-    lattice = Lattice(Stack([band], band.grid), classes, *spacing)
+    lattice = Lattice(stack, classes, *spacing)
     return _Curve(classes, sample, *mean_elsa(lattice, radii, options.exact, counting))
 
 
