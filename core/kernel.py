@@ -5,6 +5,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba.extending import intrinsic
 
 
@@ -36,12 +37,37 @@ def inline_kernel(function: Callable[..., Any]) -> Any:
 
 @intrinsic
 def lowest_bit(_context: Any, word: Any) -> Any:
-    """Position of the lowest set bit of a non-zero uint64."""
+    """Position of the lowest set bit of a uint64; 64 if there is none."""
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(numba.boolean, True))
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
 
     return numba.uint64(numba.uint64), generate
+
+
+@intrinsic
+def count_below(_context: Any, keys: Any, first: Any, limit: Any) -> Any:
+    """How many of the 16 int32 `keys` from position `first` are below `limit`, in one vector comparison."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(32), 16)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        loaded = builder.load(
+            builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer()), align=4
+        )
+        single = builder.insert_element(ir.Constant(vector, None), arguments[2], ir.IntType(32)(0))
+        below = builder.icmp_signed(
+            "<", loaded, builder.shuffle_vector(single, single, ir.Constant(vector, None))
+        )
+        return builder.ctpop(builder.zext(builder.bitcast(below, ir.IntType(16)), ir.IntType(64)))
+
+    return numba.uint64(keys, numba.int64, numba.int32), generate
+
+
+@intrinsic
+def count_bits(_context: Any, word: Any) -> Any:
+    """The number of set bits of a uint64."""
+    return numba.uint64(numba.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
 def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

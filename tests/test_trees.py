@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 from spatialcv.core.job import Job
 from spatialcv.core.learners import learner
 from spatialcv.core.learners.base import Training
-from spatialcv.core.trees.ranked import order_ranks, rank_bits
+from spatialcv.core.trees.ranked import order_ranks, ordering_space
 from support import simulated
 
 
@@ -35,14 +35,14 @@ def test_traversal_equals_a_plain_walk(categories):
     np.testing.assert_allclose(trees.total(x), [walk(trees, row) for row in x], atol=1e-12)
 
 
-@pytest.mark.parametrize("size", [1, 2, 12, 13, 700, 9000])
+@pytest.mark.parametrize("size", [1, 2, 16, 17, 32, 33, 700, 9000])
 def test_ranks_come_out_sorted(size):
     rng = np.random.default_rng(size)
     rank, rows = rng.permutation(9000).astype(np.uint32)[None], rng.permutation(9000).astype(np.uint32)
-    ordered, (bits, words) = np.zeros(9000, np.uint32), rank_bits(9000)
-    order_ranks(rank, np.uint64(0), rows, np.uint64(0), np.uint64(size), bits, words, ordered)
+    ordered, scratch = ordering_space(9000)
+    order_ranks(rank, np.uint64(0), rows, np.uint64(0), np.uint64(size), scratch, ordered)
     assert ordered[:size].tolist() == sorted(rank[0, rows[:size]])
-    assert not bits.any() and not words.any()
+    assert not scratch[0].any() and not scratch[1].any()
 
 
 def bootstrap_weights(seed, count):

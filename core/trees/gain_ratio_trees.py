@@ -14,7 +14,7 @@ from .gain_ratio_splits import LEAST_WEIGHT, best_cut, best_grouping, list_cuts,
 from .growing import Nodes, clear_subset, divide, empty_nodes, plant_root
 from .nodes import Trees
 from .pruning import label_leaves, prune_globally, prune_pessimistically
-from .ranked import Ranked, order_ranks, rank_bits, threshold_between
+from .ranked import Ranked, order_ranks, ordering_space, threshold_between
 from .traversal import switch_side
 
 # A gain below this is rounding error.
@@ -56,8 +56,7 @@ def _grow(
     labels, distinct, grouping_costs = tables
     (covariates, count), rows, most_levels = ranked.rank.shape, nodes.rows, ranked.levels.max()
     counts, chained = np.zeros((2 * count, 2)), np.zeros(2 * count, np.bool_)
-    bits, words = rank_bits(count)
-    ordered = np.zeros(count, np.uint32)
+    ordered, scratch = ordering_space(count)
     below, left_over = np.zeros((3, count + 16), np.float32), np.zeros(count + 16, np.int32)
     sums, branches = np.zeros((most_levels, 2)), np.zeros((covariates, most_levels), np.int32)
     offers = np.zeros((covariates, 3))  # Each covariate's gain, split information and threshold.
@@ -82,7 +81,7 @@ def _grow(
                     sums[ranked.rank[column, rows[at]], 1] += weights[rows[at], 1]
                 gain, split = best_grouping(sums[:levels], grouping_costs, charge, branches[column])
             else:
-                order_ranks(ranked.rank, column, rows, start, end, bits, words, ordered)
+                order_ranks(ranked.rank, column, rows, start, end, scratch, ordered)
                 row, value, own = ranked.row[column], ranked.value[column], ordered[: end - start]
                 cuts = list_cuts(row, value, labels[column], own, weights, absent + present, below)
                 if cuts:

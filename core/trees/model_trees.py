@@ -14,7 +14,7 @@ from ..arrays import Array
 from ..kernel import inline_kernel, kernel, vector_kernel
 from .growing import Nodes, clear_subset, divide, order_by_ratio, plant_root
 from .node_models import fit_residuals
-from .ranked import Ranked, order_ranks, rank_bits, threshold_between
+from .ranked import Ranked, order_ranks, ordering_space, threshold_between
 from .traversal import switch_side
 
 _ONE = np.uint64(1)
@@ -95,8 +95,8 @@ def grow_model_tree(
     the terms that are tested above it.
     """
     (covariates, count), rows, most_levels = ranked.rank.shape, nodes.rows, ranked.levels.max()
-    bits, words = rank_bits(count)
-    ordered, met = np.zeros(count, np.uint32), np.zeros((covariates, most_levels + 1), np.uint32)
+    ordered, scratch = ordering_space(count)
+    met = np.zeros((covariates, most_levels + 1), np.uint32)
     below, sums = np.zeros((_SPREAD + 1, count)), np.zeros((most_levels, 3))
     y, above = np.zeros(count), np.zeros((2 * count // least + 1, len(table)), np.bool_)
     node, used = -1, plant_root(nodes)
@@ -113,7 +113,7 @@ def grow_model_tree(
             if ranked.levels[column]:
                 cuts = _list_subsets(ranked, column, rows[start:end], y, sums, met[column], below)
             else:
-                order_ranks(ranked.rank, column, rows, start, end, bits, words, ordered)
+                order_ranks(ranked.rank, column, rows, start, end, scratch, ordered)
                 cuts = np.int64(_list_cuts(ranked, column, ordered, end - start, y, below))
             spread, cut = _least_spread(below, cuts, least)
             if spread < lowest:

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Array
 from ..kernel import inline_kernel, kernel, random_below
 from .nodes import Trees
-from .ranked import Ranked, order_ranks, rank_bits, threshold_between
+from .ranked import Ranked, order_ranks, ordering_space, threshold_between
 from .traversal import LEAF, NO_SUBSET, goes_left, subset_words, switch_side
 
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
@@ -33,22 +33,22 @@ def grow_random_trees(
 
 @inline_kernel
 def _best_cut(
-    row: Array, value: Array, column: Any, ordered: Array, count: Any, pairs: Array, total: float
+    row: Array, value: Array, column: Any, ordered: Array, count: Any, pairs: Array, total: float, best: float
 ) -> tuple[float, Any]:
-    """The best gain along ordered ranks, and the position of the last rank on its left."""
-    best, position = 0.0, _ZERO
+    """The best gain along ordered ranks if it beats `best`, and the position of the last rank on its left."""
+    position = _ZERO
     weight = deviation = 0.0
-    rank = ordered[0]
     for at in range(count - _ONE):
-        following = ordered[at + _ONE]
-        sample = row[column, rank]
+        sample = row[column, ordered[at]]
         weight += pairs[sample, 0]
         deviation += pairs[sample, 1]
-        gain = deviation * deviation / (weight * (total - weight))
-        gain = gain if value[column, rank] < value[column, following] else 0.0
-        position = np.uint64(at) if gain > best else position
-        best = max(best, gain)
-        rank = following
+        # Records are rare, so the division and the look for a tie are kept off the usual path.
+        spread = weight * (total - weight)
+        if (
+            deviation * deviation > best * spread
+            and value[column, ordered[at]] < value[column, ordered[at + _ONE]]
+        ):
+            best, position = deviation * deviation / spread, np.uint64(at)
     return best, position
 
 
@@ -106,16 +106,14 @@ def _grow(
     gains = np.zeros(covariates)
 
     pairs = np.empty((count, 2))  # A row's bootstrap weight, and its weighted deviation from the node's mean.
-    rows, spare, ordered = (
-        np.empty(count + 1, np.uint32),
-        np.empty(count, np.uint32),
-        np.empty(count, np.uint32),
-    )
-    bits, words = rank_bits(count)
+    rows, spare = np.empty(count + 1, np.uint32), np.empty(count, np.uint32)
+    ordered, scratch = ordering_space(count)
     sums = np.zeros((most_levels, 3))
     met, best_met = np.empty(most_levels + 1, np.uint32), np.empty(most_levels + 1, np.uint32)
     candidates = np.empty(covariates, np.uint64)
-    spans = np.empty((2 * count, 2), np.uint64)
+    pending = np.empty(
+        (count + 1, 3), np.uint64
+    )  # Node, start and end. Depth first, so rows stay in the cache.
     nodes = subsets_used = 0
 
     for tree in range(len(seeds)):
@@ -131,13 +129,13 @@ def _grow(
             in_bag += pairs[sample, 0] > 0
         for place in range(covariates):
             candidates[place] = place
-        root = roots[tree] = nodes
-        spans[0, 0], spans[0, 1] = 0, in_bag
-        node, nodes = root - 1, nodes + 1
+        roots[tree] = nodes
+        pending[0, 0], pending[0, 1], pending[0, 2] = nodes, 0, in_bag
+        waiting, nodes = 1, nodes + 1
 
-        while node + 1 < nodes:
-            node += 1
-            start, end = spans[node - root, 0], spans[node - root, 1]
+        while waiting:
+            waiting -= 1
+            node, start, end = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2]
             total = weighted = 0.0
             varies = False
             for at in range(start, end):
@@ -168,8 +166,8 @@ def _grow(
                         for place in range(found):
                             best_met[place] = met[place]
                 else:
-                    order_ranks(rank, column, rows, start, end, bits, words, ordered)
-                    gain, position = _best_cut(row, value, column, ordered, end - start, pairs, total)
+                    order_ranks(rank, column, rows, start, end, scratch, ordered)
+                    gain, position = _best_cut(row, value, column, ordered, end - start, pairs, total, best)
                     if gain > best:
                         best, chosen, below, above = gain, column, ordered[position], ordered[position + _ONE]
             if best == 0:
@@ -205,9 +203,9 @@ def _grow(
                 moved += _ONE - is_left
             for at in range(moved):
                 rows[middle + at] = spare[at]
-            spans[nodes - root, 0], spans[nodes - root, 1] = start, middle
-            spans[nodes - root + 1, 0], spans[nodes - root + 1, 1] = middle, end
-            nodes += 2
+            pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = nodes + 1, middle, end
+            pending[waiting + 1, 0], pending[waiting + 1, 1], pending[waiting + 1, 2] = nodes, start, middle
+            waiting, nodes = waiting + 2, nodes + 2
 
     arrays = (
         roots,

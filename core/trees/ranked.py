@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array
-from ..kernel import inline_kernel, kernel, lowest_bit
+from ..kernel import count_below, count_bits, inline_kernel, kernel, lowest_bit
 
-# Up to this many rows, counting smaller ranks beats scanning a bit set.
-_TINY_NODE = 12
+# Up to this many rows, counting smaller ranks by vector comparison beats scanning a bit set.
+_SMALL_NODE = 32
+_ABOVE_ALL = 2**31 - 1
 _ONE, _SIX, _LOW_SIX = np.uint64(1), np.uint64(6), np.uint64(63)
 
 
@@ -19,10 +20,10 @@ class Ranked(NamedTuple):
 
     Attributes
     ----------
-    rank : uint32 (covariates, rows)
+    rank : uint16 or uint32 (covariates, rows)
         Each row's place in the covariate's order, ties broken by row. For a categorical covariate,
         the category's index.
-    row : uint32 (covariates, rows)
+    row : uint16 or uint32 (covariates, rows)
         The row at each rank.
     value : float32 (covariates, rows)
         The value at each rank.
@@ -40,51 +41,65 @@ def rank_covariates(x: Array, levels: Array) -> Ranked:
     """Rank the columns of `x`, shape (rows, covariates)."""
     columns = np.ascontiguousarray(x.T, dtype=np.float32)
     row = np.argsort(columns, axis=1, kind="stable")
-    rank = np.empty(row.shape, np.uint32)
-    np.put_along_axis(rank, row, np.arange(len(x), dtype=np.uint32), axis=1)
+    # Two bytes a rank keep twice as many in the cache.
+    whole = np.uint16 if len(x) <= 2**16 else np.uint32
+    rank = np.empty(row.shape, whole)
+    np.put_along_axis(rank, row, np.arange(len(x), dtype=whole), axis=1)
     rank[levels > 0] = columns[levels > 0]
-    return Ranked(rank, row.astype(np.uint32), np.take_along_axis(columns, row, 1), levels.astype(np.int32))
+    return Ranked(rank, row.astype(whole), np.take_along_axis(columns, row, 1), levels.astype(np.int32))
 
 
 @kernel
-def rank_bits(rows: int) -> tuple[Array, Array]:
-    """Scratch space for `order_ranks`: a bit a rank, and a bit for each word of those."""
-    return np.zeros(rows // 64 + 1, np.uint64), np.zeros(rows // 4096 + 1, np.uint64)
+def ordering_space(rows: int) -> tuple[Array, tuple[Array, Array, Array]]:
+    """The `ordered` array and the `scratch` space that `order_ranks` needs."""
+    bits, words = np.zeros(rows // 64 + 1, np.uint64), np.zeros(rows // 4096 + 1, np.uint64)
+    return np.empty(rows + 4, np.uint32), (bits, words, np.empty(_SMALL_NODE, np.int32))
 
 
 @inline_kernel
 def order_ranks(
-    rank: Array, covariate: Any, rows: Array, start: Any, end: Any, bits: Array, words: Array, ordered: Array
+    rank: Array, covariate: Any, rows: Array, start: Any, end: Any, scratch: tuple[Array, ...], ordered: Array
 ) -> None:
     """Write the ranks of ``rows[start:end]`` on one covariate to `ordered`, lowest first.
 
-    `covariate`, `start` and `end` are uint64. `bits` and `words` come from `rank_bits` and are left zeroed.
+    `covariate`, `start` and `end` are uint64.
     """
-    if end - start <= _TINY_NODE:
+    bits, words, keys = scratch
+    if end - start <= _SMALL_NODE:
+        for at in range(_SMALL_NODE):
+            keys[at] = _ABOVE_ALL
         for at in range(start, end):
-            own = rank[covariate, rows[at]]
-            smaller = np.uint64(0)
-            for other in range(start, end):
-                smaller += np.uint64(rank[covariate, rows[other]] < own)
-            ordered[smaller] = own
-    else:
-        for at in range(start, end):
-            place = np.uint64(rank[covariate, rows[at]])
-            bits[place >> _SIX] |= _ONE << (place & _LOW_SIX)
+            keys[at - start] = rank[covariate, rows[at]]
+        for at in range(end - start):
+            key = keys[at]
+            smaller = count_below(keys, 0, key)
+            if end - start > 16:
+                smaller += count_below(keys, 16, key)
+            ordered[smaller] = key
+        return
+    occupied = filled = np.uint64(0)
+    for at in range(start, end):
+        place = np.uint64(rank[covariate, rows[at]])
+        bits[place >> _SIX] |= _ONE << (place & _LOW_SIX)
+        occupied |= _ONE << ((place >> _SIX) & _LOW_SIX)
+        if len(words) > 1:
             words[place >> np.uint64(12)] |= _ONE << ((place >> _SIX) & _LOW_SIX)
-        filled = np.uint64(0)
-        for group in range(np.uint64(len(words))):
-            occupied = words[group]
-            words[group] = 0
-            while occupied:
-                word = (group << _SIX) + lowest_bit(occupied)
-                occupied &= occupied - _ONE
-                remaining = bits[word]
-                bits[word] = 0
-                while remaining:
-                    ordered[filled] = (word << _SIX) + lowest_bit(remaining)
+    if len(words) == 1:
+        words[0] = occupied
+    for group in range(np.uint64(len(words))):
+        occupied, words[group] = words[group], 0
+        while occupied:
+            word = (group << _SIX) + lowest_bit(occupied)
+            occupied &= occupied - _ONE
+            remaining, bits[word] = bits[word], 0
+            at = filled
+            filled += count_bits(remaining)
+            while remaining:
+                # Four at a time, whether or not there are four: a wrong guess at the end of a loop costs more.
+                for _ in range(4):
+                    ordered[at] = (word << _SIX) + lowest_bit(remaining)
                     remaining &= remaining - _ONE
-                    filled += _ONE
+                    at += _ONE
 
 
 @inline_kernel
