@@ -31,6 +31,8 @@ class Training:
         The target; 0 or 1, with both present, if `classify`.
     levels : int32 (covariates,)
         Number of categories, not all of which need occur in `x`; 0 for a continuous covariate.
+    order_only
+        Whether only the order of the predictions will be used, so that calibrating them can be skipped.
     """
 
     x: Array
@@ -39,6 +41,7 @@ class Training:
     classify: bool
     seed: int = 0
     job: Job = field(default_factory=Job)
+    order_only: bool = False
     # Not functools.cached_property: before Python 3.12 that makes all threads share one lock.
     _views: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 

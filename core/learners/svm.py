@@ -112,6 +112,7 @@ def _fit_costs(training: Training, gamma: float, costs: Sequence[float]) -> list
     parts = _deal(training)
     weights, intercepts = np.zeros((len(costs), len(training.y))), np.zeros(len(costs))
     centre, spread = training.target_scale()
+    calibrate = training.classify and not (training.order_only and len(parts) == 1)
     y = 2 * training.y - 1 if training.classify else (training.y - centre) / spread
     for rows in parts:
         dual = Dual(
@@ -119,7 +120,7 @@ def _fit_costs(training: Training, gamma: float, costs: Sequence[float]) -> list
         )
         for index, cost in enumerate(costs):
             dual.solve(cost, training.job)
-            slope, shift = _platt(dual, training.y[rows]) if training.classify else (spread, centre)
+            slope, shift = _platt(dual, training.y[rows]) if calibrate else (spread, centre)
             weights[index, rows] += slope * dual.beta / len(parts)
             intercepts[index] += (slope * dual.offset + shift) / len(parts)
     vectors = training.design.astype(np.float32)

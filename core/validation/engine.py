@@ -14,7 +14,7 @@ from ..folds.partition import Partition, Split, make_partitions
 from ..job import Job, serial_blas
 from ..learners.tuning import setting_text
 from .choice import Choice, HeldOut, choose
-from .fits import Fit, Fitted, fit_of, run_fits
+from .fits import Fit, Fitted, fit_of, run_fits, tuning_fit_of
 from .inner import inner_splits
 from .problem import FEWEST_TRAINING_ROWS, Problem
 from .procedure import BEST
@@ -78,7 +78,7 @@ def tune(problem: Problem, folding: Folding, job: Job) -> Choice:
     splits = [
         split for each in partitions for split in each.splits(samples.sites) if problem.can_fit(split.train)
     ]
-    wanted = [(fit_of(problem, split), split.test) for split in splits]
+    wanted = [(tuning_fit_of(problem, split.train), split.test) for split in splits]
     fitted = run_fits(problem, wanted, job.timed("Tuning"))
     with serial_blas():
         return choose(
@@ -119,12 +119,14 @@ def _run_batch(
             nested = fittable and problem.needs_inner_folds
             inner = inner_splits(problem, partition.folding, split, splits) if nested else []
             whole_grid = fittable and partition.folding.scheme in choose_under
-            wanted = [(fit_of(problem, each), each.test) for each in inner]
+            wanted = [(tuning_fit_of(problem, each.train), each.test) for each in inner]
             outers[_fold_key(partition, fold)] = _Outer(split, fittable, wanted, whole_grid)
 
     first = [each for outer in outers.values() for each in outer.inner]
     first += [
-        (fit_of(problem, outer.split), outer.split.test) for outer in outers.values() if outer.whole_grid
+        (fit_of(problem, outer.split.train), outer.split.test)
+        for outer in outers.values()
+        if outer.whole_grid
     ]
     # A whole grid costs about three times what its best setting does.
     later = sum(outer.fittable and not outer.whole_grid for outer in outers.values())
@@ -138,7 +140,7 @@ def _run_batch(
             choices[key] = choose(
                 problem, outer.split.train, [(test, fitted[fit].at(test)) for fit, test in outer.inner]
             )
-            finals[key] = fit_of(problem, outer.split, None if outer.whole_grid else choices[key].picks)
+            finals[key] = fit_of(problem, outer.split.train, None if outer.whole_grid else choices[key].picks)
     fitted |= run_fits(
         problem, [(fit, outers[key].split.test) for key, fit in finals.items() if fit.picks], outer_job
     )
@@ -147,7 +149,9 @@ def _run_batch(
         if outer.fittable:
             outcomes[key] = _outcome(problem, outer, choices[key], fitted[finals[key]])
         else:
-            outcomes[key] = FoldResult(fit_of(problem, outer.split), outer.split.test, len(outer.split.train))
+            outcomes[key] = FoldResult(
+                fit_of(problem, outer.split.train), outer.split.test, len(outer.split.train)
+            )
         if outer.whole_grid:
             held_out[key] = outer.split.test, fitted[finals[key]].at(outer.split.test)
 
@@ -167,7 +171,14 @@ def _outcome(problem: Problem, outer: _Outer, choice: Choice, fitted: Fitted) ->
     settings[BEST] = ": ".join(filter(None, [choice.model, settings[choice.model]]))
     kept, threshold = len(problem.kept(train)), problem.threshold(train)
     return FoldResult(
-        fit_of(problem, outer.split), test, kept, choice, predictions, settings, threshold, fitted.columns
+        fit_of(problem, outer.split.train),
+        test,
+        kept,
+        choice,
+        predictions,
+        settings,
+        threshold,
+        fitted.columns,
     )
 
 

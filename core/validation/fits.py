@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
-from ..folds.partition import Split
 from ..job import Job
-from ..learners import learner
+from ..learners import ENSEMBLE, learner
 from ..learners.base import Setting
 from .problem import Problem
 
@@ -20,16 +19,14 @@ Picks = tuple[tuple[str, int], ...]
 
 
 class Fit(NamedTuple):
-    """A training set, as a bit a sample, and the settings to fit: the picked ones, or else all."""
+    """A training set, as a bit a sample, and the settings to fit: the picked ones, or else all.
+
+    With `order_only`, its predictions will only be compared by AUC.
+    """
 
     training_bits: bytes
     picks: Picks | None = None
-
-    @classmethod
-    def on(cls, train: Array, count: int, picks: Picks | None = None) -> Fit:
-        chosen = np.zeros(count, bool)
-        chosen[train] = True
-        return cls(np.packbits(chosen).tobytes(), picks)
+    order_only: bool = False
 
     @property
     def train(self) -> Array:
@@ -70,19 +67,29 @@ def run_fits(problem: Problem, wanted: Iterable[tuple[Fit, Array]], job: Job) ->
     return dict(zip(tests, job.share_out(_run_fit, problem, list(tests.items())), strict=True))
 
 
-def fit_of(problem: Problem, split: Split, picks: Picks | None = None) -> Fit:
-    return Fit.on(split.train, len(problem.samples), picks)
+def fit_of(problem: Problem, train: Array, picks: Picks | None = None) -> Fit:
+    chosen = np.zeros(len(problem.samples), bool)
+    chosen[train] = True
+    return Fit(np.packbits(chosen).tobytes(), picks)
+
+
+def tuning_fit_of(problem: Problem, train: Array) -> Fit:
+    """A fit whose predictions serve only to choose; of the choices, only a stack needs their values."""
+    return fit_of(problem, train)._replace(
+        order_only=problem.samples.classify and ENSEMBLE not in problem.models
+    )
 
 
 def _run_fit(problem: Problem, task: tuple[Fit, Array], job: Job) -> Fitted:
     fit, test = task
     prepared = problem.prepare(fit.train, job)
+    training = replace(prepared.training, order_only=fit.order_only)
     x = problem.samples.x[np.ix_(test, prepared.columns)]
     grids = problem.grids if fit.picks is None else {key: [problem.grids[key][at]] for key, at in fit.picks}
     predictions, settings = {}, {}
     for key, grid in grids.items():
         job.check()
-        settings[key] = [learner(key).resolve(prepared.training, setting) for setting in grid]
-        raw = learner(key).predict_grid(prepared.training, settings[key], x)
+        settings[key] = [learner(key).resolve(training, setting) for setting in grid]
+        raw = learner(key).predict_grid(training, settings[key], x)
         predictions[key] = prepared.scale.backward(raw) if prepared.scale else raw
     return Fitted(test, predictions, settings, prepared.columns)
