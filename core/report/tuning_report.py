@@ -29,7 +29,13 @@ from .style import FAINT, INK, label, scheme_colour
 if TYPE_CHECKING:
     from ..studies.tuning import TuningStudy
 
-_STAR = {"marker": "*", "markersize": 10, "markeredgecolor": INK, "markeredgewidth": 0.5, "linestyle": ""}
+_STAR: dict[str, Any] = {
+    "marker": "*",
+    "markersize": 10,
+    "markeredgecolor": INK,
+    "markeredgewidth": 0.5,
+    "linestyle": "",
+}
 
 
 def tuning_report(found: TuningStudy) -> Report:

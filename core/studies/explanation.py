@@ -105,7 +105,7 @@ def _curve_values(samples: Samples, column: int) -> Array:
     values = samples.x[:, column]
     if samples.levels[column]:
         counts = np.bincount(values.astype(np.int64))
-        return np.argsort(-counts, kind="stable")[: min(_MOST_CLASSES, np.count_nonzero(counts))]
+        return np.argsort(-counts, kind="stable")[: min(_MOST_CLASSES, int(np.count_nonzero(counts)))]
     if len(distinct := np.unique(values)) <= _CURVE_POINTS:
         return distinct
     return np.unique(np.quantile(values, np.linspace(0.02, 0.98, _CURVE_POINTS)))

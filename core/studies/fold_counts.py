@@ -17,7 +17,7 @@ from ..model.training import fold_models
 from ..report.numbers import number
 from ..samples.samples import Samples
 from ..validation.engine import validate
-from ..validation.fits import Fit, run_fits
+from ..validation.fits import fit_of, run_fits
 from ..validation.metrics import TITLES, classification_scores, regression_scores
 from ..validation.procedure import Procedure
 from ..validation.results import SchemeResult, Validation
@@ -152,7 +152,7 @@ def _final_fits(study: Study, results: list[SchemeResult], job: Job) -> list[pd.
     rows = problem.kept(everything)
     y, choices = study.samples.y[rows], [each.choice for each in results if each.choice]
     # A fit for each learner and setting, so that fold counts that agree on it share it.
-    fits = {pick: Fit.on(everything, len(everything), (pick,)) for each in choices for pick in each.picks}
+    fits = {pick: fit_of(problem, everything, (pick,)) for each in choices for pick in each.picks}
     fitted = run_fits(problem, [(fit, rows) for fit in fits.values()], job)
     tables = []
     for choice in choices:

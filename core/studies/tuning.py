@@ -124,7 +124,8 @@ def _optima(study: Study, key: str, scores: pd.DataFrame) -> Iterator[tuple[obje
     for each in learner(key).hyperparameters(Shape(len(samples), len(samples.covariates), samples.classify)):
         means = scores.groupby(each.name)["score"].mean()
         if len(means) > 1:
-            optimum, lowest, highest = scores.loc[scores["best"], each.name].item(), *means.index[[0, -1]]
+            optimum = scores.loc[scores["best"], each.name].item()
+            lowest, highest = means.index[0], means.index[-1]
             edge = {lowest: "lowest", highest: "highest"}.get(optimum, "")
             room = optimum > each.lowest if edge == "lowest" else optimum < min(each.highest, each.cap)
             yield each.name, optimum, lowest, highest, edge, bool(edge and room), means.max() - means.min()
