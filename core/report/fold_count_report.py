@@ -149,7 +149,7 @@ def _distance_section(found: FoldCountStudy) -> Section:
     label(axes, "Number of folds", f"Distance to training ({unit})")
     legend(axes, scheme_lines(schemes), above=True)
     results = found.validation.schemes
-    titles = [f"{scheme_title(each.scheme)}\n{each.k} folds" for each in results]
+    titles = [f"{scheme_title(each.scheme).partition(' (')[0]}\n{each.k} folds" for each in results]
     maps = fold_maps(results, titles, min(5, len(results) // len(schemes)), 2.1)
     return Section(
         "How far predictions reach",

@@ -141,7 +141,7 @@ def classification(validation: Validation) -> Figure:
 
 
 def draw_confusion(axes: Any, counts: list[list[int]], classes: tuple[str, ...]) -> None:
-    axes.imshow(counts, cmap="Blues", vmin=0, vmax=1.8 * max(np.max(counts), 1))
+    axes.imshow(counts, cmap="Blues", vmin=0, vmax=1.8 * max(int(np.max(counts)), 1))
     for (row, column), count in np.ndenumerate(counts):
         axes.text(column, row, f"{count:,}", ha="center", va="center", color=INK)
     names = [
