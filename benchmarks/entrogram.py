@@ -1,6 +1,6 @@
 """The entrogram beside R's elsa, and on a raster of 19 million cells.
 
-Usage: python benchmarks/entrogram.py
+Usage: scripts/benchmark entrogram
 
 RSCRIPT_ELSA names an Rscript that has the elsa package. Both sides use one thread and are timed in CPU
 seconds; ours includes reading the file, and R's does not. Peak memory is read from Linux's /proc.

@@ -1,6 +1,6 @@
 """C5.0, Cubist and BRNN beside R: agreement, and speed on one thread.
 
-Usage: python benchmarks/paper_learners.py [reference] [simulated] [speed]
+Usage: scripts/benchmark paper_learners [reference] [simulated] [speed]
 
 RSCRIPT names an Rscript that has the C50 and Cubist packages. SPATIALCV_SHARED names the folder of
 real data; without it only simulated sets are used. BRNN's reference scores are those of R's brnn

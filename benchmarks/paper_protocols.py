@@ -1,6 +1,6 @@
 """The protocols of the two papers, on the Pakistan landslides and the Macedonian soil samples.
 
-Usage: python benchmarks/paper_protocols.py [--trees 500] [--whole-repeats 2] [--only landslide|soil]
+Usage: scripts/benchmark paper_protocols [--trees 500] [--whole-repeats 2] [--only landslide|soil]
 
 SPATIALCV_SHARED names the folder of real data. As in the papers, settings are chosen on all samples and
 then held fixed, so the scores are a little more hopeful than those of the tools' nested default.

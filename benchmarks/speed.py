@@ -118,7 +118,7 @@ def landslide():
 
 
 def soil():
-    """The soil paper's grids on 24 covariates, one repeat of 10 folds. Peers: 2 folds, 100 of the 500 trees, no BRNN."""
+    """The soil paper's grids on 24 covariates, 10 folds. Peers: 2 folds, 100 of the 500 trees, and no BRNN."""
     for size in (445, 2731):
         rows = list(tuning(samples(size, 24, False), ("rf", "cubist", "svm", "brnn"), [0, 1], 100))
         yield from (each | {"Job": f"{each['Job']}, {size}"} for each in rows[:3])

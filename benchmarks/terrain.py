@@ -1,10 +1,6 @@
 """Speed of the flow indices against pysheds, and peak memory, on a simulated DEM.
 
-    python benchmarks/terrain.py [--cells 19e6] [--peer-python PATH]
-
-pysheds must be installed for the Python that --peer-python names, by default this one:
-
-    python3 -m venv peer && peer/bin/pip install pysheds "numpy<2.3"
+    scripts/benchmark terrain [--cells 19e6]
 
 Each run is a process of its own, on Linux or macOS, and is timed after a small DEM has compiled its kernels.
 Ours reads the DEM and writes flow direction, catchment area, TWI, SPI and STI to a compressed GeoTIFF.

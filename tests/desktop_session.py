@@ -6,12 +6,15 @@ SPATIALCV_DESKTOP names a folder that holds the example data. Screenshots go the
 import faulthandler
 import json
 import os
+import sys
 import traceback
 from pathlib import Path
 
 import processing
 import qgis.utils
+from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from processing.gui.Postprocessing import handleAlgorithmResults
+from processing.modeler.ModelerDialog import ModelerDialog
 from qgis.core import (
     QgsApplication,
     QgsProcessingAlgRunnerTask,
@@ -63,6 +66,37 @@ def photograph(window, name):
     window.grab().save(str(FOLDER / f"{name}.png"))
 
 
+def in_batch_mode(parameters):
+    """Map under two seeds from the batch dialog's table, and return the files that it made."""
+    dialog = BatchAlgorithmDialog(
+        REGISTRY.createAlgorithmById("spatialcv:mapsoc"), qgis.utils.iface.mainWindow()
+    )
+    panel, context = dialog.mainWidget(), processing.tools.dataobjects.createContext()
+    if panel.batchRowCount() < 2:
+        panel.addRow()
+    for row in range(2):
+        for name, value in (parameters | {"SEED": row}).items():
+            panel.wrappers[row][panel.parameter_to_column[name]].setParameterValue(value, context)
+        cell = panel.tblParameters.cellWidget(row + 1, panel.parameter_to_column["OUTPUT"])
+        cell.setValue(str(FOLDER / f"batch_{row}.tif"))
+    photograph(dialog, "batch")
+    dialog.runAlgorithm()
+    while not dialog.runButton().isEnabled():
+        wait(100)
+    dialog.close()
+    return sorted(path.name for path in FOLDER.glob("batch_*.tif"))
+
+
+def open_in_modeler(path):
+    dialog = ModelerDialog.create()
+    dialog.loadModel(str(path))
+    dialog.resize(1350, 850)
+    photograph(dialog, f"chain_{path.stem}")
+    valid = dialog.model().validate()[0]
+    dialog.hide()
+    return valid
+
+
 def session():
     seen = {"layers": [], "dialogs": []}
     quick = {"MODELS": [1, 5], "GRID": "rf.trees=20", "REPEATS": 1, **RASTERS}
@@ -78,6 +112,19 @@ def session():
         in_background("createfolds", ["OUTPUT"], **slides)
         layers = QgsProject.instance().mapLayers().values()
         seen["layers"].append(sorted(layer.renderer().type() for layer in layers if layer.renderer()))
+    in_background("exampledata", [], OUTPUT=str(FOLDER / "again"))
+    seen["example"] = sum(
+        layer.name().startswith("simulated_") for layer in QgsProject.instance().mapLayers().values()
+    )
+    for layer in list(QgsProject.instance().mapLayers().values()):
+        if layer.name() in (
+            "Folds",
+            "simulated_dem",
+            "simulated_geology",
+            "simulated_covariates",
+            "simulated_soil",
+        ):
+            QgsProject.instance().removeMapLayer(layer)
     qgis.utils.iface.mainWindow().resize(1400, 900)
     qgis.utils.iface.mapCanvas().zoomToFullExtent()
     wait(1000)
@@ -88,6 +135,11 @@ def session():
         photograph(dialog, name.partition(":")[2])
         dialog.close()
         seen["dialogs"].append(name)
+    seen["batch"] = in_batch_mode({**soil, **quick})
+    seen["chains"] = [
+        open_in_modeler(path)
+        for path in sorted((Path(sys.modules["spatialcv"].__file__).parent / "models").iterdir())
+    ]
     qgis.utils.unloadPlugin("spatialcv")
     seen["unloaded"] = REGISTRY.providerById("spatialcv") is None
     qgis.utils.loadPlugin("spatialcv")

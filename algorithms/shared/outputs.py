@@ -80,7 +80,8 @@ class Outputs:
         self._inputs.append((path, table))
 
     def wanted(self, name: str) -> bool:
-        return self._run.given(name)
+        # An output left blank in batch mode arrives as a definition with no path.
+        return self._run.given(name) and self._destination(name) != ""
 
     def path(self, name: str) -> Path | None:
         """Where to write a file or folder output; None if it is not wanted."""
@@ -113,11 +114,17 @@ class Outputs:
         require_distinct(files, [path for path, _ in self._inputs])
         for name in names:
             path = self.path(name)
-            if path and self._kind(name) == "sink" and not QgsVectorFileWriter.driverForExtension(path.suffix):
+            if (
+                path
+                and self._kind(name) == "sink"
+                and not QgsVectorFileWriter.driverForExtension(path.suffix)
+            ):
                 raise InputError(f"'{path.name}' has no ending that QGIS can write; use .gpkg or .csv.")
             if self.wanted(name) and (text := self._destination(name)).startswith("ogr:"):
                 uri = QgsDataSourceUri(text.removeprefix("ogr:"))
-                same_table = [path for path, table in self._inputs if (table or _first_table(path)) == uri.table()]
+                same_table = [
+                    path for path, table in self._inputs if (table or _first_table(path)) == uri.table()
+                ]
                 require_distinct([uri.database()], [*same_table, *files])
 
     def write(self, name: str, features: Features, style: Style | None = None) -> None:
@@ -178,4 +185,4 @@ class Outputs:
         if self._kind(name) != "sink":
             return True
         text = self._destination(name)
-        return text not in ("", "TEMPORARY_OUTPUT") and not _PROVIDER_PREFIX.match(text)
+        return text != "TEMPORARY_OUTPUT" and not _PROVIDER_PREFIX.match(text)

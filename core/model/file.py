@@ -36,6 +36,7 @@ _DAMAGE = (
 
 
 def save_model(model: Model, path: PathLike) -> None:
+    """Write a model as a .scv file."""
     arrays: list[bytes] = []
     description = {"format": FORMAT, "version": VERSION, "model": _describe(model, arrays)}
     members = {"model.json": json.dumps(description, indent=1, allow_nan=False).encode()}
