@@ -99,13 +99,13 @@ class Lottery:
             return entries, cells[taken & outside], cells[taken & ~complete]
 
         # The blocks must not depend on the number of bands, or another covariate would change the draw.
-        blocks, winners, unsurveyed, empty = self.grid.whole.tiles(4 * TILE, TILE), None, [], []
+        blocks, unsurveyed, empty = self.grid.whole.tiles(4 * TILE, TILE), [], []
+        winners = pd.DataFrame({"cell": np.empty(0, np.int64), "owner": np.empty(0), "ticket": np.empty(0)})
         for entries, outside, incomplete in job.map(draw_in, blocks, "Drawing absences"):
             entries = pd.concat([winners, entries]).sort_values("ticket", kind="stable")
             winners = entries[entries.groupby("owner").cumcount() < np.where(entries.owner < 0, free, inner)]
             unsurveyed.append(outside)
             empty.append(incomplete)
-        assert winners is not None
         cells, owners = winners.cell.to_numpy(), winners.owner.to_numpy(np.int64)
         inside = owners >= 0
         return Draws(

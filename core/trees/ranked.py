@@ -92,14 +92,14 @@ def order_ranks(
             word = (group << _SIX) + lowest_bit(occupied)
             occupied &= occupied - _ONE
             remaining, bits[word] = bits[word], 0
-            at = filled
+            free = filled
             filled += count_bits(remaining)
             while remaining:
                 # Four at a time, whether or not there are four: a wrong guess at the end of a loop costs more.
                 for _ in range(4):
-                    ordered[at] = (word << _SIX) + lowest_bit(remaining)
+                    ordered[free] = (word << _SIX) + lowest_bit(remaining)
                     remaining &= remaining - _ONE
-                    at += _ONE
+                    free += _ONE
 
 
 @inline_kernel
