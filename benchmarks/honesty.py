@@ -1,13 +1,15 @@
 """How close each scheme's estimate comes to the true accuracy of the map, on simulated landscapes.
 
-    scripts/benchmark honesty [--landscapes 30] [--models rf | default] [--repeats 2]
+    scripts/benchmark honesty [--landscapes 100] [--models rf | default] [--repeats 1]
 
 Each landscape is sampled under several designs. The truth is scored on cells that were not sampled.
 """
 
 import argparse
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,6 @@ from pyproj import CRS
 from tables import show
 
 from spatialcv.core.folds import Folding
-from spatialcv.core.ground import ground_coordinates
 from spatialcv.core.job import Job
 from spatialcv.core.read.grid import Grid
 from spatialcv.core.read.vectors import Layer
@@ -69,21 +70,21 @@ def completed_inventory(odds, rng):
 
 
 def quiet():
-    return Job(on_warning=lambda message: None)
+    return Job(threads=1, on_warning=lambda message: None)
 
 
 def judge(table, cells, y, test_cells, test_y, options):
     """Train as the mapping tools do, and set the estimates beside the truth."""
+    places, lattice = (np.column_stack(centres(own)) for own in (cells, np.arange(0, SIZE * SIZE, 7)))
     samples = Samples.from_arrays(
         table.iloc[cells],
         y,
-        np.column_stack(centres(cells)),
+        places,
         crs=GRID.crs,
         categorical=["geology"],
+        map_coordinates=lattice,
         job=quiet(),
     )
-    lattice = ground_coordinates(*centres(np.arange(0, SIZE * SIZE, 7)), GRID.crs)
-    samples = replace(samples, sites=replace(samples.sites, map_ground=lattice))
     procedure = Procedure() if options.models == ["default"] else Procedure(options.models, tuning="none")
     procedure = replace(procedure, non_negative=True)
     found = train_model(samples, procedure, folding=Folding(repeats=options.repeats), job=quiet())
@@ -129,15 +130,20 @@ def one_landscape(seed, options):
     yield {"metric": "AUC", "design": "inventory", **row}
 
 
+def landscape_table(seed, options):
+    return pd.DataFrame(one_landscape(seed, options))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--landscapes", type=int, default=30)
+    parser.add_argument("--landscapes", type=int, default=100)
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--models", nargs="+", default=["rf"])
-    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--repeats", type=int, default=1)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.landscapes)
-    rows = pd.DataFrame([row for seed in seeds for row in one_landscape(seed, options)])
+    with ProcessPoolExecutor() as pool:
+        rows = pd.concat(pool.map(landscape_table, seeds, repeat(options)))
     for metric, own in rows.groupby("metric", sort=False):
         by_design = own.drop(columns="metric").dropna(axis=1, how="all").groupby("design", sort=False)
         table = by_design.median().assign(

@@ -1,7 +1,7 @@
 """The registry of fold schemes. It imports nothing heavy, so that dialogs can list them at start-up.
 
-A scheme is a module with ``assign(sites, folding, rng)``, which yields an array for one repeat after
-another: each sample's fold from 0, or `NEVER_TESTED`.
+A scheme is a module with ``assign(sites, folding, rng, job)``, which yields an array for one repeat
+after another: each sample's fold from 0, or `NEVER_TESTED`.
 """
 
 from __future__ import annotations

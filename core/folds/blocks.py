@@ -10,6 +10,7 @@ from ..arrays import Array
 from ..autocorrelation import autocorrelation_range
 from ..errors import InputError
 from ..ground import flattened
+from ..job import Job
 from ..samples.sites import Sites
 from . import Folding
 from .dealing import deal, evenly, require_units
@@ -18,7 +19,7 @@ from .dealing import deal, evenly, require_units
 _BLOCKS_PER_FOLD = 3
 
 
-def assign(sites: Sites, folding: Folding, rng: np.random.Generator) -> Iterator[Array]:
+def assign(sites: Sites, folding: Folding, rng: np.random.Generator, job: Job) -> Iterator[Array]:
     units = sites.units(spatial=True)
     require_units(units, folding.folds, "distinct places")
     flat, size = flattened(sites.centres(units)), folding.block_size or default_size(sites, folding.folds)

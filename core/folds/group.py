@@ -9,11 +9,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
+from ..job import Job
 from ..samples.sites import Sites
 from . import Folding, random_folds
 
 
-def assign(sites: Sites, folding: Folding, rng: np.random.Generator) -> Iterator[Array]:
+def assign(sites: Sites, folding: Folding, rng: np.random.Generator, job: Job) -> Iterator[Array]:
     if sites.groups is None:
         raise InputError("The scheme 'group' needs to know the groups; set GROUP_FIELD.")
-    return random_folds.assign(replace(sites, strata=np.zeros_like(sites.strata)), folding, rng)
+    return random_folds.assign(replace(sites, strata=np.zeros_like(sites.strata)), folding, rng, job)

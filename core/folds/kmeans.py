@@ -9,12 +9,13 @@ from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
 from ..arrays import Array
+from ..job import Job
 from ..samples.sites import Sites
 from . import Folding
 from .dealing import require_units
 
 
-def assign(sites: Sites, folding: Folding, rng: np.random.Generator) -> Iterator[Array]:
+def assign(sites: Sites, folding: Folding, rng: np.random.Generator, job: Job) -> Iterator[Array]:
     units = sites.units(spatial=True)
     require_units(units, folding.folds, "distinct places")
     centres, pools = sites.centres(units), ThreadpoolController()

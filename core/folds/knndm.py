@@ -15,6 +15,7 @@ from scipy.spatial import KDTree
 from ..arrays import Array
 from ..errors import InputError
 from ..ground import flattened, surface_distance
+from ..job import Job
 from ..samples.sites import Sites
 from . import Folding
 from .dealing import deal, evenly, require_units
@@ -29,7 +30,7 @@ _MOST_QUERIES = 2000
 _CLASS_ALLOWANCE = 0.25
 
 
-def assign(sites: Sites, folding: Folding, rng: np.random.Generator) -> Iterator[Array]:
+def assign(sites: Sites, folding: Folding, rng: np.random.Generator, job: Job) -> Iterator[Array]:
     if sites.map_ground is None:
         raise InputError("The scheme 'knndm' needs to know where the map will be; set AREA, or give rasters.")
     units, count = sites.units(spatial=True), folding.folds
@@ -37,7 +38,7 @@ def assign(sites: Sites, folding: Folding, rng: np.random.Generator) -> Iterator
     centres, sizes = sites.centres(units), np.bincount(units)
     places = sites.map_ground[np.linspace(0, len(sites.map_ground) - 1, _MAP_POINTS).astype(int)]
     wanted = nearest_distance(places, sites.ground)
-    clusterings = list(_clusterings(centres, count, rng)) if _is_clustered(centres, wanted) else []
+    clusterings = list(_clusterings(centres, count, rng, job)) if _is_clustered(centres, wanted) else []
     queries = np.sort(rng.permutation(len(sites))[:_MOST_QUERIES])
     flat = flattened(centres)
     axis = np.linalg.eigh(np.cov(flat.T))[1][:, -1]
@@ -47,6 +48,7 @@ def assign(sites: Sites, folding: Folding, rng: np.random.Generator) -> Iterator
         random = deal(units, sites.strata, evenly(count), rng)
         best, least = random, _mismatch(sites, random, queries, wanted) if candidates else 0
         for unit_folds in reversed(candidates):
+            job.check()
             shares = np.bincount(unit_folds, sizes, count) / len(sites)
             if shares.min() > 0 and shares.max() <= max(0.5, 1.3 / count):
                 mismatch = _mismatch(sites, unit_folds[units], queries, wanted)
@@ -66,13 +68,14 @@ def _is_clustered(centres: Array, wanted: Array) -> bool:
     return bool(np.exp(-2 * lead**2 * len(own) * len(wanted) / (len(own) + len(wanted))) < 0.05)
 
 
-def _clusterings(centres: Array, folds: int, rng: np.random.Generator) -> Iterator[Array]:
+def _clusterings(centres: Array, folds: int, rng: np.random.Generator, job: Job) -> Iterator[Array]:
     """Each place's cluster, from 0, for ever more clusters."""
     shuffled = centres[rng.permutation(len(centres))] if len(centres) > _MOST_FOR_WARD else centres
     seeds = shuffled[:_MOST_FOR_WARD]
     tree, nearest_seed = ward(seeds - seeds.mean(axis=0)), KDTree(seeds).query(centres)[1]
     tries = int(np.clip(_CANDIDATES * 10_000 / len(centres), 25, _CANDIDATES))
     for count in np.unique(np.geomspace(folds, max(len(centres) - 2, folds), tries).round().astype(int)):
+        job.check()
         if count <= len(seeds):
             clusters = fcluster(tree, count, "maxclust")[nearest_seed]
         else:

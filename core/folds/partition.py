@@ -77,7 +77,9 @@ def make_partitions(sites: Sites, folding: Folding, job: Job, given: Array | Non
         folding = replace(folding, block_size=default_size(sites, folding.folds))
         job.info(f"Blocks are {folding.block_size:,.0f} m wide.")
     rng = np.random.default_rng([folding.seed, zlib.crc32(folding.scheme.encode())])
-    repeats = import_module(f"{__package__}.{SCHEMES[folding.scheme].module}").assign(sites, folding, rng)
+    repeats = import_module(f"{__package__}.{SCHEMES[folding.scheme].module}").assign(
+        sites, folding, rng, job
+    )
     partitions = []
     for repeat in range(1, folding.repeats + 1):
         job.check()

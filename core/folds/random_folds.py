@@ -7,12 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Array
+from ..job import Job
 from ..samples.sites import Sites
 from . import Folding
 from .dealing import deal, evenly, require_units
 
 
-def assign(sites: Sites, folding: Folding, rng: np.random.Generator) -> Iterator[Array]:
+def assign(sites: Sites, folding: Folding, rng: np.random.Generator, job: Job) -> Iterator[Array]:
     units = sites.units(spatial=False)
     require_units(units, folding.folds, "samples" if sites.groups is None else "groups")
     while True:

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Array
+from ..job import Job
 from ..samples.sites import Sites
 from . import NEVER_TESTED, Folding
 from .dealing import deal, require_units
 
 
-def assign(sites: Sites, folding: Folding, rng: np.random.Generator) -> Iterator[Array]:
+def assign(sites: Sites, folding: Folding, rng: np.random.Generator, job: Job) -> Iterator[Array]:
     units = sites.units(spatial=False)
     require_units(units, 2, "groups")
     shares = np.array([folding.test_share, 1 - folding.test_share])

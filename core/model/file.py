@@ -100,7 +100,7 @@ def _describe(value: Any, arrays: list[bytes]) -> Any:
 
 def _build_model(description: Any, members: dict[str, bytes]) -> Model:
     for key in description["blend"]["learners"]:
-        require(LEARNERS[key].module, "learner")
+        require(LEARNERS[key].module is not None, "learner")
         learner(key)  # Importing a learner makes the kinds of its parts known.
     model = _build(description, members)
     require(isinstance(model, Model), "model")

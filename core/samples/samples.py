@@ -124,6 +124,7 @@ class Samples:
         categorical: Sequence[str | int] = (),
         groups: Any = None,
         folds: Any = None,
+        map_coordinates: Any = None,
         task: str = "auto",
         positive: object = None,
         job: Job | None = None,
@@ -142,6 +143,8 @@ class Samples:
             Samples with one value stay in one fold.
         folds : array (samples,) or (samples, repeats)
             Ready-made folds, for the scheme "given".
+        map_coordinates : array (points, 2)
+            Points spread evenly over the area to be mapped, for the scheme "knndm".
         """
         job, table, coordinates = job or Job(), pd.DataFrame(x), np.asarray(coordinates, float)
         observed = pd.Series(np.asarray(y), name=getattr(y, "name", None) or "target")
@@ -151,7 +154,7 @@ class Samples:
             )
         if unknown := [name for name in categorical if name not in table]:
             raise InputError(f"There is no covariate {listed(unknown)}; choose from {listed(table.columns)}.")
-        return assemble(
+        samples = assemble(
             observed,
             learn_target(observed, task, positive),
             [field_column(table[name], name in categorical, job) for name in table],
@@ -160,6 +163,13 @@ class Samples:
             job,
             groups=None if groups is None else group_numbers(pd.Series(np.asarray(groups))),
             folds=[] if folds is None else [column for _, column in pd.DataFrame(np.asarray(folds)).items()],
+        )
+
+        if map_coordinates is None:
+            return samples
+        map_x, map_y = np.asarray(map_coordinates, float).T
+        return replace(
+            samples, sites=replace(samples.sites, map_ground=ground_coordinates(map_x, map_y, crs))
         )
 
 

@@ -117,7 +117,7 @@ def _run_batch(
             job.check()
             fittable = problem.can_fit(split.train)
             nested = fittable and problem.needs_inner_folds
-            inner = inner_splits(problem, partition.folding, split, splits) if nested else []
+            inner = inner_splits(problem, partition.folding, split, splits, job) if nested else []
             whole_grid = fittable and partition.folding.scheme in choose_under
             wanted = [(tuning_fit_of(problem, each.train), each.test) for each in inner]
             outers[_fold_key(partition, fold)] = _Outer(split, fittable, wanted, whole_grid)

@@ -16,7 +16,9 @@ _FEWEST_INNER_FOLDS = 3
 _FRESH_FOLDS = 5
 
 
-def inner_splits(problem: Problem, folding: Folding, outer: Split, siblings: list[Split]) -> list[Split]:
+def inner_splits(
+    problem: Problem, folding: Folding, outer: Split, siblings: list[Split], job: Job
+) -> list[Split]:
     """Splits of `outer.train` under the outer scheme; `siblings` are all of that repeat's splits.
 
     The other outer folds serve if there are enough. The fit without folds i and j then serves both.
@@ -26,15 +28,15 @@ def inner_splits(problem: Problem, folding: Folding, outer: Split, siblings: lis
         inside[outer.train] = True
         splits = [Split(train[inside[train]], test[inside[test]]) for train, test in siblings]
     else:
-        splits = _fresh_splits(problem, folding, outer)
+        splits = _fresh_splits(problem, folding, outer, job)
     return [split for split in splits if len(split.test) and problem.can_fit(split.train)]
 
 
-def _fresh_splits(problem: Problem, folding: Folding, outer: Split) -> list[Split]:
+def _fresh_splits(problem: Problem, folding: Folding, outer: Split, job: Job) -> list[Split]:
     sites = problem.samples.sites.subset(outer.train, problem.samples.y[outer.train])
     # How given folds were made is unknown, so their inner folds are the cautious kind.
     scheme = {"split": "random", GIVEN: "kmeans"}.get(folding.scheme, folding.scheme)
-    seed, quiet = problem.seed_for(outer.train), Job(on_info=lambda message: None)
+    seed, quiet = problem.seed_for(outer.train), replace(job, on_info=lambda message: None)
     for count in range(_FRESH_FOLDS, 1, -1):
         inner = replace(folding, scheme=scheme, folds=count, repeats=1, seed=seed)
         try:
