@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import warnings
@@ -111,6 +112,7 @@ def in_r(job, key, samples, settings, folds=None, tested=(), threads=THREADS, ra
         environment = {
             name: value for name, value in os.environ.items() if not name.startswith(("GDAL", "PROJ"))
         }
+        environment["PROJ_DATA"] = str(Path(shutil.which(command[0])).parents[1] / "share" / "proj")
         return json.loads(
             subprocess.check_output(command, env=environment | {"OPENBLAS_NUM_THREADS": "1"}).splitlines()[-1]
         )

@@ -122,7 +122,8 @@ def soil():
     for size in (445, 2731):
         rows = list(tuning(samples(size, 24, False), ("rf", "cubist", "svm", "brnn"), [0, 1], 100))
         yield from (each | {"Job": f"{each['Job']}, {size}"} for each in rows[:3])
-        yield total(f"all four, {size}", rows)
+        yield total(f"those three, {size}", rows[:3])
+        yield total(f"with BRNN on our side only, {size}", rows)
 
 
 def nested():

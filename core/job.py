@@ -9,12 +9,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from .borrowed import Borrowed
 from .errors import Cancelled
 
 Common = TypeVar("Common")
@@ -26,31 +26,10 @@ _SECONDS_BEFORE_ESTIMATE = 8.0
 _worker = threading.local()
 
 
-class _SerialBlas:
-    """Holds BLAS at one thread while any run is active: the pool already fills the cores, and sums
-    split among threads would make results depend on the thread count."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._limits: Any = None
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self._lock:
-            if not self._users:
-                self._limits = threadpool_limits(1, user_api="blas")
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._limits.restore_original_limits()
-
-
-serial_blas = _SerialBlas()
+@Borrowed
+def serial_blas() -> Callable[[], object]:
+    """One BLAS thread: the pool already fills the cores, and split sums would depend on the thread count."""
+    return threadpool_limits(1, user_api="blas").restore_original_limits
 
 
 @dataclass(frozen=True)

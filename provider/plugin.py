@@ -18,8 +18,8 @@ class SpatialCvPlugin:
             use_private_folder()
             self.provider = SpatialCvProvider()
             QgsApplication.processingRegistry().addProvider(self.provider)
-            # A chain can list its outputs only once the algorithms in it are registered.
-            self.provider.refreshAlgorithms()
+            self.provider.add_chains()
+            self.provider.algorithmsLoaded.emit()
 
     def initGui(self) -> None:
         self.initProcessing()

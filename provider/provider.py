@@ -5,7 +5,7 @@ from __future__ import annotations
 import pkgutil
 from importlib import import_module
 
-from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .. import algorithms
@@ -32,6 +32,12 @@ class SpatialCvProvider(QgsProcessingProvider):
         for module in pkgutil.iter_modules(algorithms.__path__):
             if not module.ispkg:
                 self.addAlgorithm(import_module(f"{algorithms.__name__}.{module.name}").ALGORITHM())
+        self.add_chains()
+
+    def add_chains(self) -> None:
+        """A chain finds its steps through the registry, so this does nothing until the provider is in it."""
+        if QgsApplication.processingRegistry().providerById(self.id()) is None:
+            return
         for path in sorted((ICONS.parent / "models").glob("*.model3")):
             chain = QgsProcessingModelAlgorithm()
             if chain.fromFile(str(path)):

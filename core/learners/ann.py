@@ -23,6 +23,7 @@ _START_RANGE = 0.7
 # Rows handled together, so that their inputs are still in the cache for the backward pass.
 _BLOCK = 256
 _PAPER_DECAY = (0.01, 0.0075, 0.005, 0.0032, 0.0014, 0.00056, 0.00024, 0.0001)
+_RANDOM_DECAY = [float(f"{decay:.2g}") for decay in np.geomspace(10, 1e-4, 41)]
 _ONE = np.float32(1)
 
 
@@ -49,10 +50,9 @@ class Network(Predictor, kind="network"):
 
 class NeuralNetwork(Learner):
     def hyperparameters(self, shape: Shape) -> list[Hyperparameter]:
-        decays = [float(f"{decay:.2g}") for decay in np.geomspace(10, 1e-4, 41)]
         return [
             Hyperparameter("size", 3, (1, 3, 5), range(1, 6), range(1, 11), highest=50),
-            Hyperparameter("decay", 0.1, (1.0, 0.1), _PAPER_DECAY, decays, whole=False, lowest=0),
+            Hyperparameter("decay", 0.1, (1.0, 0.1), _PAPER_DECAY, _RANDOM_DECAY, whole=False, lowest=0),
         ]
 
     def fit(self, training: Training, setting: Setting) -> Network:

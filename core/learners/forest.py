@@ -14,8 +14,8 @@ from ..trees.nodes import Trees
 from ..trees.random_trees import grow_random_trees
 from .base import Hyperparameter, Learner, Predictor, Setting, Shape, Training, grouped
 
-# Trees are grown in batches of about this many rows in all: short enough to cancel between them.
-_ROWS_PER_BATCH = 60_000
+# Trees are grown in batches of about this many rows × mtry in all: short enough to cancel between them.
+_WORK_PER_BATCH = 1_500_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def default_mtry(covariates: int, classify: bool) -> int:
 def grow_forest(training: Training, mtry: int, trees: int) -> Iterator[tuple[Trees, Array]]:
     """Yield batches of trees, each with its covariates' drops in impurity."""
     seeds = np.random.SeedSequence(training.seed).generate_state(trees, np.uint64)
-    size = max(1, min(50, _ROWS_PER_BATCH // len(training.y)))
+    size = max(1, min(50, _WORK_PER_BATCH // (mtry * len(training.y))))
     ranked, node_size = training.ranked, 1 if training.classify else 5
     return training.job.map(
         lambda first: grow_random_trees(ranked, training.y, seeds[first : first + size], mtry, node_size),

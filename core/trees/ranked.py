@@ -52,7 +52,8 @@ def rank_covariates(x: Array, levels: Array) -> Ranked:
 @kernel
 def ordering_space(rows: int) -> tuple[Array, tuple[Array, Array, Array]]:
     """The `ordered` array and the `scratch` space that `order_ranks` needs."""
-    bits, words = np.zeros(rows // 64 + 1, np.uint64), np.zeros(rows // 4096 + 1, np.uint64)
+    words = np.zeros(rows // 4096 + 1, np.uint64)
+    bits = np.zeros(64 * len(words), np.uint64)
     return np.empty(rows + 4, np.uint32), (bits, words, np.empty(_SMALL_NODE, np.int32))
 
 
@@ -77,17 +78,17 @@ def order_ranks(
                 smaller += count_below(keys, 16, key)
             ordered[smaller] = key
         return
-    occupied = filled = np.uint64(0)
+    # `words` marks the words of `bits` that are in use. Keeping it costs more than it saves if most are.
+    sparse, occupied, filled = len(words) > 1 and end - start < len(bits), np.uint64(0), np.uint64(0)
     for at in range(start, end):
         place = np.uint64(rank[covariate, rows[at]])
         bits[place >> _SIX] |= _ONE << (place & _LOW_SIX)
         occupied |= _ONE << ((place >> _SIX) & _LOW_SIX)
-        if len(words) > 1:
+        if sparse:
             words[place >> np.uint64(12)] |= _ONE << ((place >> _SIX) & _LOW_SIX)
-    if len(words) == 1:
-        words[0] = occupied
     for group in range(np.uint64(len(words))):
-        occupied, words[group] = words[group], 0
+        if len(words) > 1:
+            occupied, words[group] = words[group] if sparse else ~np.uint64(0), 0
         while occupied:
             word = (group << _SIX) + lowest_bit(occupied)
             occupied &= occupied - _ONE

@@ -19,8 +19,9 @@ LEAF = -1
 NO_SUBSET = -1
 _KEY, _MASK, _LIMIT, _LEFT = range(4)
 _ALL_BITS = 0xFFFFFFFF
+_LOW, _HIGH = np.uint64(_ALL_BITS), np.uint64(32)
 # Cells whose keys stay in the cache while every tree is applied to them; a multiple of eight.
-_BLOCK = 2048
+_BLOCK = 1024
 
 
 @inline_kernel
@@ -85,19 +86,26 @@ def compile_steps(
     starts = np.empty((len(roots), 2), np.uint64)
     for tree in range(len(roots)):
         starts[tree, 0], starts[tree, 1] = place[roots[tree]], depth[roots[tree]]
-    return steps, leaves, starts, first_key
+    # Two fields a word, because reads from memory are what limits a step. Keys also sit in the high half
+    # of a word, so neither word has to be taken apart to be compared or masked.
+    packed = np.empty((2, len(steps)), np.uint64)
+    for at in range(len(steps)):
+        packed[0, at] = np.uint64(steps[at, _MASK]) << _HIGH | np.uint64(8 * steps[at, _KEY])
+        packed[1, at] = np.uint64(steps[at, _LIMIT]) << _HIGH | np.uint64(steps[at, _LEFT])
+    return packed, leaves, starts, first_key
 
 
 @inline_kernel
-def _step(steps: Array, at: Any, keys: Array, lane: int) -> Any:
-    first = at * np.uint64(4)
-    key = keys[np.uint64(steps[first]) * np.uint64(8) + np.uint64(lane)]
-    is_right = np.uint32(key & steps[first + np.uint64(_MASK)]) > steps[first + np.uint64(_LIMIT)]
-    return np.uint64(steps[first + np.uint64(_LEFT)]) + np.uint64(is_right)
+def _step(steps: tuple[Array, Array], at: Any, keys: Array, lane: int) -> Any:
+    mask_and_key, limit_and_left = steps[0][at], steps[1][at]
+    is_right = keys[(mask_and_key & _LOW) + np.uint64(lane)] & mask_and_key > limit_and_left
+    return (limit_and_left & _LOW) + np.uint64(is_right)
 
 
 @inline_kernel
-def _walk_eight(steps: Array, leaves: Array, start: Any, depth: Any, keys: Array, sums: Array) -> None:
+def _walk_eight(
+    steps: tuple[Array, Array], leaves: Array, start: Any, depth: Any, keys: Array, sums: Array
+) -> None:
     a = b = c = d = e = f = g = h = start
     after = np.uint64(0)
     for _ in range(depth):
@@ -131,8 +139,8 @@ def add_leaf_values(
     sums: Array,
 ) -> None:
     """Add each tree's leaf values for float32 `columns`, shape (covariates, cells), to its group's sums."""
-    count, flat_steps = columns.shape[1], steps.ravel()
-    keys = np.zeros((min(_BLOCK, count + 7) // 8, 8 * first_key[-1]), np.uint32)
+    count, both_words = columns.shape[1], (steps[0], steps[1])
+    keys = np.zeros((min(_BLOCK, count + 7) // 8, 8 * first_key[-1]), np.uint64)
     block_sums = np.zeros((len(keys), 8))
     flat_sums = block_sums.ravel()
     for first in range(0, count, _BLOCK):
@@ -144,13 +152,17 @@ def add_leaf_values(
                     category = columns[column, first + cell]
                     bit = int(category) + 1 if 0 <= category < levels[column] else 0
                     for word in range(subset_words(levels[column])):
-                        keys[cell >> 3, key + 8 * word + (cell & 7)] = (bit >> 5 == word) << (bit & 31)
+                        keys[cell >> 3, key + 8 * word + (cell & 7)] = (
+                            np.uint64((bit >> 5 == word) << (bit & 31)) << _HIGH
+                        )
             else:
                 for cell in range(size):
-                    keys[cell >> 3, key + (cell & 7)] = _ordered(columns[column, first + cell])
+                    keys[cell >> 3, key + (cell & 7)] = (
+                        np.uint64(_ordered(columns[column, first + cell])) << _HIGH
+                    )
         for tree in range(len(starts)):
             start, depth = starts[tree, 0], starts[tree, 1]
             for eight in range((size + 7) // 8):
-                _walk_eight(flat_steps, leaves, start, depth, keys[eight], block_sums[eight])
+                _walk_eight(both_words, leaves, start, depth, keys[eight], block_sums[eight])
             if tree + 1 == len(starts) or groups[tree + 1] != groups[tree]:
                 _move_sums(flat_sums, sums[groups[tree], first : first + size])

@@ -61,6 +61,7 @@ class SchemeResult:
     problem: Problem
     repeats: list[Repeat]
     choice: Choice | None
+    _pooled_scores: dict[str, pd.Series] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def folding(self) -> Folding:
@@ -110,7 +111,7 @@ class SchemeResult:
         """A row for each model and metric, without the optimism, which takes another scheme."""
         tables = []
         for model, own in self.metrics.groupby("model", sort=False):
-            pooled = pd.DataFrame([self._scores(*repeat.joined(model)) for repeat in self.repeats]).mean()
+            pooled = self._pooled(model)
             scores = own[pooled.index]
             table = pd.DataFrame(
                 {"mean": scores.mean(), "sd": scores.std(), "pooled": pooled, "n_folds": scores.count()}
@@ -124,10 +125,17 @@ class SchemeResult:
     def score(self, model: str = BEST, metric: str | None = None) -> float:
         """A metric as the task counts it: averaged over folds for classes, pooled for a quantity."""
         leading, column = leading_metric(self.problem.samples.classify)
-        table = self.summary
-        return float(
-            table.loc[(table["model"] == model) & (table["metric"] == (metric or leading)), column].item()
-        )
+        if column == "pooled":
+            return float(self._pooled(model)[metric or leading])
+        return float(self.metrics[metric or leading][self.metrics["model"] == model].mean())
+
+    def _pooled(self, model: str) -> pd.Series:
+        """Each metric of each repeat's joined predictions, averaged over repeats."""
+        if model not in self._pooled_scores:
+            self._pooled_scores[model] = pd.DataFrame(
+                [self._scores(*repeat.joined(model)) for repeat in self.repeats]
+            ).mean()
+        return self._pooled_scores[model]
 
     def predictions(self, model: str = BEST) -> Array:
         """Each sample's out-of-fold prediction, averaged over repeats; NaN if it was never tested."""
