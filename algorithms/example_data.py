@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingContext, QgsProcessingOutputRasterLayer, QgsProcessingOutputVectorLayer
+from qgis.core import QgsProcessingOutputRasterLayer, QgsProcessingOutputVectorLayer
 
 from ..core.palette import AMOUNT, SUSCEPTIBILITY
 from .shared import covariates, define, styles
@@ -63,13 +63,9 @@ class ExampleData(Algorithm):
             if name in looks:
                 save_style(path, looks[name])
             run.outputs.results[name.upper()] = str(Path(run.outputs.results["OUTPUT"]) / path.name)
-        if run.flag("LOAD") and run.context.project():
-            for height, name in enumerate(("covariates", "geology", "dem", "soil", "landslides")):
-                details = QgsProcessingContext.LayerDetails(
-                    paths[name].stem, run.context.project(), name.upper()
-                )
-                details.layerSortKey = height
-                run.context.addLayerToLoadOnCompletion(run.outputs.results[name.upper()], details)
+        if run.flag("LOAD"):
+            for name in ("covariates", "geology", "dem", "soil", "landslides"):
+                run.outputs.load(name.upper(), looks.get(name))
 
 
 ALGORITHM = ExampleData

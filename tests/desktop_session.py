@@ -116,6 +116,7 @@ def session():
     seen["example"] = sum(
         layer.name().startswith("simulated_") for layer in QgsProject.instance().mapLayers().values()
     )
+    seen["example style"] = QgsProject.instance().mapLayersByName("simulated_landslides")[0].renderer().type()
     for layer in list(QgsProject.instance().mapLayers().values()):
         if layer.name() in (
             "Folds",

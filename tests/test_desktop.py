@@ -28,4 +28,5 @@ def test_background_runs_dialogs_and_reloading(qgis, qgis_process, example, tmp_
     assert seen["layers"] == [styles] * 5
     assert len(seen["dialogs"]) == len(qgis.processingRegistry().providerById("spatialcv").algorithms())
     assert seen["example"] == 5 and seen["chains"] == [True, True] and seen["unloaded"]
+    assert seen["example style"] == "categorizedSymbol"
     assert seen["batch"] == ["batch_0.tif", "batch_1.tif"]

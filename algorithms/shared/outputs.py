@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsDataSourceUri,
+    QgsProcessingContext,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputLayerDefinition,
     QgsProperty,
@@ -144,6 +145,15 @@ class Outputs:
         path = self.path(name)
         if path and path.suffix.lower() not in _EMBEDS_NO_STYLE:
             save_style(path, style)
+
+    def load(self, name: str, style: Style | None) -> None:
+        """Have QGIS open a result that is no destination parameter, above those asked for before."""
+        context, path = self._run.context, self.results[name]
+        if context.project():
+            context.addLayerToLoadOnCompletion(
+                path, QgsProcessingContext.LayerDetails(Path(path).stem, context.project(), name)
+            )
+            self._styles[name] = style or (lambda layer: None)
 
     def withdraw(self, name: str) -> None:
         """Take back an output that turned out not to apply, so that QGIS does not try to load it."""
