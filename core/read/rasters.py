@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,6 @@ import numpy as np
 from osgeo import gdal
 
 from ..arrays import Array
-from ..borrowed import Borrowed
 from ..errors import InputError, listed
 from ..files import PathLike
 from ..job import Job
@@ -27,15 +26,6 @@ CATEGORICAL_KEY = "SPATIALCV_CATEGORICAL"
 _GENERIC_NAME = re.compile(r"(band|layer|lyr)?[ _.]*\d*|gr[ae]y", re.IGNORECASE)
 # A survey reads this many patches across and down, each this many cells wide.
 _SURVEY_PATCHES, _SURVEY_SIZE = 8, 128
-_CACHE_BYTES = 256 * 2**20
-
-
-@Borrowed
-def small_cache() -> Callable[[], object]:
-    """For a pass over a raster. Each block is read once, yet a VRT's would fill a twentieth of all memory."""
-    earlier = gdal.GetCacheMax()
-    gdal.SetCacheMax(min(earlier, _CACHE_BYTES))
-    return lambda: gdal.SetCacheMax(earlier)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ..files import PathLike
 from ..job import Job
 from .gdal_errors import gdal_errors
 from .grid import Grid, Window, describe_extent
-from .rasters import Band, Raster, grid_of, open_bands, small_cache
+from .rasters import Band, Raster, grid_of, open_bands
 from .resampling import resample
 from .values import warn_of_classes
 from .vectors import Points
@@ -103,9 +103,8 @@ class Stack:
             return self.read(window, job)[:, rows[own] - window.row, columns[own] - window.column].T
 
         values = np.full((len(cells), len(self.bands)), np.nan, np.float32)
-        with small_cache():
-            for own, found in zip(members, job.map(read, members, "Reading the rasters"), strict=True):
-                values[own] = found
+        for own, found in zip(members, job.map(read, members, "Reading the rasters"), strict=True):
+            values[own] = found
         return values
 
 

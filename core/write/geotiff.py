@@ -17,7 +17,7 @@ from ..job import Job
 from ..limits import enforce
 from ..read.gdal_errors import gdal_errors
 from ..read.grid import TILE, Grid, Window
-from ..read.rasters import CATEGORICAL_KEY, small_cache
+from ..read.rasters import CATEGORICAL_KEY
 
 # Float32 predictions rarely compress below this share of their size.
 _COMPRESSED_SHARE = 0.75
@@ -52,7 +52,7 @@ def geotiff(
     failure = f"'{Path(path).name}' cannot be written; check that its disk has room"
     options = ["TILED=YES", f"BLOCKXSIZE={TILE}", f"BLOCKYSIZE={TILE}", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
     options += ["COMPRESS=DEFLATE", "ZLEVEL=1", f"PREDICTOR={1 if byte else 3}"]
-    with small_cache(), staged(path) as staging:
+    with staged(path) as staging:
         dataset = None
 
         def write(window: Window, values: Array) -> None:
