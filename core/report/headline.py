@@ -50,7 +50,7 @@ class Headline:
     def model(self) -> str:
         """The model chosen for all samples or, where none was, the one that scored best."""
         leading = self.validation.leading
-        return leading.choice.model if leading.choice else str(compare_models(leading)["model"][0])
+        return leading.choice.model if leading.choice else leading.ranking()[0]
 
     def figures(self) -> dict[str, float]:
         """`score` with its `lower` and `upper` limits, `random`, `new_area`, `optimism` and `r2`; NaN if unknown."""

@@ -111,7 +111,7 @@ def fold_sensitivity(
     validating, fitting, explaining = job.split(10 * foldings[0].repeats, 1, 3)
     validation = validate(study.problem, foldings, validating, study.schemes)
     results = validation.schemes
-    model = study.best_model([each for each in results if each.scheme == study.leading][-1])
+    model = [each for each in results if each.scheme == study.leading][-1].ranking()[0]
     found = FoldCountStudy(
         study,
         validation,

@@ -97,6 +97,6 @@ def covariate_importance(
             curve = partial_dependence(folds[: result.k], samples, list(table["covariate"]), seed, tracing)
             curves.append(keyed(curve, model=model))
     tables = (pd.concat(parts, ignore_index=True) for parts in (importances, curves))
-    found = ImportanceStudy(study, validation, study.best_model(validation.leading), shuffles, *tables)
+    found = ImportanceStudy(study, validation, validation.leading.ranking()[0], shuffles, *tables)
     job.info(found.sentence())
     return found

@@ -6,16 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from ..folds import Folding
 from ..job import Job
 from ..samples.samples import Samples
-from ..validation.metrics import goodness, leading_metric
+from ..validation.metrics import leading_metric
 from ..validation.problem import Problem
 from ..validation.procedure import Procedure
-from ..validation.results import SchemeResult, leading_scheme
+from ..validation.results import leading_scheme
 from ..workflows.inputs import Inputs, load_inputs
 from ..workflows.modelling import foldings_for
 
@@ -72,11 +71,6 @@ class Study:
     def column(self) -> str:
         """The summary column that holds a score as the task counts it."""
         return leading_metric(self.samples.classify)[1]
-
-    def best_model(self, result: SchemeResult) -> str:
-        """The model that scored best under one folding."""
-        merits = [goodness(self.metric, result.score(model)) for model in self.problem.models]
-        return self.problem.models[int(np.nan_to_num(merits, nan=-np.inf).argmax())]
 
 
 def keyed(table: pd.DataFrame, **keys: object) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from ..arrays import Array
-from .metrics import goodness, leading_metric
+from .metrics import leading_metric
 from .procedure import BEST
 from .results import SchemeResult
 
@@ -55,9 +55,8 @@ def compare_models(result: SchemeResult, level: float = 0.95) -> pd.DataFrame:
 
     Columns: `model`, `score`, `behind` (in the score's unit), `p` (Holm-adjusted) and `clearly_worse`.
     """
-    metric = leading_metric(result.problem.samples.classify)[0]
-    scores = {model: result.score(model) for model in result.problem.models}
-    order = sorted(scores, key=lambda model: -np.nan_to_num(goodness(metric, scores[model]), nan=-np.inf))
+    order = result.ranking()
+    scores = {model: result.score(model) for model in order}
     top, ratio = _fold_values(result, order[0])
     chances = np.ones(len(order) - 1)
     for index, model in enumerate(order[1:]):

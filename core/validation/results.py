@@ -129,6 +129,12 @@ class SchemeResult:
             return float(self._pooled(model)[metric or leading])
         return float(self.metrics[metric or leading][self.metrics["model"] == model].mean())
 
+    def ranking(self) -> list[str]:
+        """The models from the best score to the worst; one with no score comes last."""
+        metric = leading_metric(self.problem.samples.classify)[0]
+        merits = {model: goodness(metric, self.score(model)) for model in self.problem.models}
+        return sorted(merits, key=lambda model: -np.nan_to_num(merits[model], nan=-np.inf))
+
     def _pooled(self, model: str) -> pd.Series:
         """Each metric of each repeat's joined predictions, averaged over repeats."""
         if model not in self._pooled_scores:
