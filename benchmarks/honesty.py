@@ -2,9 +2,9 @@
 
     scripts/benchmark honesty [PART ...] [--landscapes 100] [--first-seed 0]
 
-The parts are quantities, presences, traps, designs and macedonia; the last needs SPATIALCV_SHARED. Each run has the
-default models, folds and repeats under the distance-matched scheme, but designs has one repeat. The truth is scored on
-cells that were not sampled.
+The parts are quantities, zones, presences, traps, designs and macedonia; the last needs SPATIALCV_SHARED. Each run has
+the default models, folds and repeats under the distance-matched scheme. The truth is scored on cells that were not
+sampled, except in zones.
 """
 
 import argparse
@@ -35,7 +35,7 @@ def quiet(threads=1):
     return core.Job(threads, on_warning=lambda message: None)
 
 
-def train(table, cells, y, rng, repeats=core.Folding.repeats):
+def train(table, cells, y, rng):
     """As the mapping tools do."""
     spread = np.sort(rng.choice(SIZE**2, MAP_CELLS, replace=False))
     samples = core.Samples.from_arrays(
@@ -46,9 +46,7 @@ def train(table, cells, y, rng, repeats=core.Folding.repeats):
         map_x=table.iloc[spread],
         job=quiet(),
     )
-    return core.train_model(
-        samples, core.Procedure(non_negative=True), "knndm", core.Folding(repeats=repeats), job=quiet()
-    )
+    return core.train_model(samples, core.Procedure(non_negative=True), "knndm", job=quiet())
 
 
 def features_at(model, table, cells):
@@ -99,32 +97,43 @@ def judge_zones(model, table, y, rng):
     return held.groupby(kinds).mean().to_dict() | {"span of the whole, %": 200 * reach[0] / means[0]}
 
 
-def surveyed(seed, targets_of):
+def surveyed(seed, targets_of, judged, designs=None):
     rng = np.random.default_rng(seed)
     land, table = surveys.landscape(rng)
-    targets = targets_of(land, rng)
+    targets, rows = targets_of(land, rng), []
     for design, cells in surveys.designs(land, rng).items():
         test = rng.choice(np.setdiff1d(np.arange(SIZE**2), cells), TEST_CELLS, replace=False)
-        for name, y in targets.items():
+        for name, y in targets.items() if design in (designs or [design]) else ():
             found = train(table, cells, y[cells], rng)
-            row = {"case": f"{design}, {name}", **judge(found, table, test, y[test])}
-            if design in ZONED and found.model.intervals:
-                row |= judge_zones(found.model, table, y, np.random.default_rng(seed))
-            yield row
+            rows.append({"case": f"{design}, {name}", **judged(found, table, test, y)})
+    return rows
+
+
+def at_cells(found, table, test, y):
+    return judge(found, table, test, y[test])
 
 
 def quantities(seed):
     """RMSE: the estimate's error in % of the truth, and what the 90% limits hold in each fifth of the predictions"""
-    return list(surveyed(seed, surveys.quantities))
+    return surveyed(seed, surveys.quantities, at_cells)
+
+
+def zones(seed):
+    """How often the 90% limits hold a zone's true mean"""
+
+    def in_zones(found, table, _, y):
+        return {"verdict": "", **judge_zones(found.model, table, y, np.random.default_rng(seed))}
+
+    return surveyed(seed, surveys.quantities, in_zones, ZONED)
 
 
 def presences(seed):
     """AUC: the estimate minus the truth"""
-    return list(
-        surveyed(
-            seed, lambda land, rng: {"presence": 1.0 * (rng.random(SIZE**2) < land.susceptibility.ravel())}
-        )
-    )
+
+    def drawn(land, rng):
+        return {"presence": 1.0 * (rng.random(SIZE**2) < land.susceptibility.ravel())}
+
+    return surveyed(seed, drawn, at_cells)
 
 
 def traps(seed):
@@ -166,7 +175,7 @@ def designs(seed):
     test, offered = free[:TEST_CELLS], free[TEST_CELLS:][:MAP_CELLS]
 
     def fitted(cells):
-        model = train(table, cells, y[cells], rng, repeats=1).model
+        model = train(table, cells, y[cells], rng).model
         return model, np.sqrt(np.mean((model.predict_at(features_at(model, table, test)) - y[test]) ** 2))
 
     model, before = fitted(first)
@@ -209,7 +218,7 @@ def summarise(rows):
 
 
 def main():
-    parts = {part.__name__: part for part in (quantities, presences, traps, designs, macedonia)}
+    parts = {part.__name__: part for part in (quantities, zones, presences, traps, designs, macedonia)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--landscapes", type=int, default=100)

@@ -23,7 +23,7 @@ from .model import Model
 
 # Zones share their conditioning if they are nearest to the same one of every so many samples.
 _SAMPLES_A_BATCH = 200
-_SAMPLES_A_FREEDOM, _MOST_FREEDOM = 10, 20
+_SAMPLES_A_FREEDOM, _SQUARES_A_FREEDOM, _LEAST_FREEDOM = 10, 3, 3
 
 
 class Nodes(NamedTuple):
@@ -64,8 +64,18 @@ def error_covariance(
 
 def mean_reach(model: Model, zones: Sequence[Nodes], level: float, job: Job) -> Array:
     """How far on either side of each zone's mean its limits lie. Student's t allows for the fitted covariance."""
-    freedom = np.clip(model.samples / _SAMPLES_A_FREEDOM, 3, _MOST_FREEDOM)
-    return stdtrit(freedom, (1 + level) / 2) * mean_errors(model, zones, job)
+    return stdtrit(_freedom(model, zones), (1 + level) / 2) * mean_errors(model, zones, job)
+
+
+def _freedom(model: Model, zones: Sequence[Nodes]) -> Array:
+    """A zone far from the samples hangs on the covariance at that distance, which they show only a few times."""
+    freedom = np.full(len(zones), model.samples / _SAMPLES_A_FREEDOM)
+    if footprint := model.footprint:
+        # How many squares, twice that distance wide, fit into a square as spread out as the samples.
+        extent = 6 * footprint.places.var(axis=0).sum()
+        distances = np.array([footprint.distances(zone.features).mean() for zone in zones])
+        freedom = np.minimum(freedom, extent / (2 * np.maximum(distances, 1e-3)) ** 2 / _SQUARES_A_FREEDOM)
+    return np.maximum(freedom, _LEAST_FREEDOM)
 
 
 def mean_errors(model: Model, zones: Sequence[Nodes], job: Job) -> Array:
