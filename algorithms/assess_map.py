@@ -13,6 +13,8 @@ from .shared.run import Run
 
 class AssessMap(Algorithm):
     GROUP = "use"
+    MANUAL = "assessing"
+    TAGS = "landslide,soil,validation,accuracy,auc,prediction rate"
 
     def displayName(self) -> str:
         return tr("Assess a map")

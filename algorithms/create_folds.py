@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class CreateFolds(Algorithm):
     GROUP = "validate"
+    MANUAL = "validation"
+    TAGS = "cross-validation,blocks,knndm,split"
 
     def displayName(self) -> str:
         return tr("Create folds")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class CrossValidate(Algorithm):
     GROUP = "validate"
+    MANUAL = "validation"
+    TAGS = "landslide,soil,kriging,accuracy,machine learning,random forest"
 
     def displayName(self) -> str:
         return tr("Cross-validate models")

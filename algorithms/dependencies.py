@@ -16,6 +16,8 @@ from .shared.run import Run
 
 class Dependencies(Algorithm):
     GROUP = "setup"
+    MANUAL = "installing"
+    TAGS = "install,python,dependencies"
     NEEDS_LIBRARIES = False
 
     def displayName(self) -> str:

@@ -13,6 +13,8 @@ from .shared.run import Run
 
 class DesignSamples(Algorithm):
     GROUP = "prepare"
+    MANUAL = "stocks"
+    TAGS = "soil,survey,sampling,latin hypercube,clhs"
 
     def displayName(self) -> str:
         return tr("Design samples")

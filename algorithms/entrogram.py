@@ -13,6 +13,8 @@ from .shared.run import Run
 
 class Entrogram(Algorithm):
     GROUP = "study"
+    MANUAL = "studies"
+    TAGS = "elsa,variogram"
 
     def displayName(self) -> str:
         return tr("Entrogram (spatial autocorrelation)")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class FactorWeights(Algorithm):
     GROUP = "study"
+    MANUAL = "susceptibility"
+    TAGS = "landslide,susceptibility,woe,bivariate,factor weights"
 
     def displayName(self) -> str:
         return tr("Frequency ratio and weights of evidence")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class FoldSensitivity(Algorithm):
     GROUP = "study"
+    MANUAL = "studies"
+    TAGS = "cross-validation,split"
 
     def displayName(self) -> str:
         return tr("Compare numbers of folds")

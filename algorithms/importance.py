@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class Importance(Algorithm):
     GROUP = "study"
+    MANUAL = "studies"
+    TAGS = "landslide,soil,permutation,partial dependence"
 
     def displayName(self) -> str:
         return tr("Covariate importance and response curves")

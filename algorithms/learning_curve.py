@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class LearningCurve(Algorithm):
     GROUP = "study"
+    MANUAL = "studies"
+    TAGS = "sample size"
 
     def displayName(self) -> str:
         return tr("Learning curves")

@@ -11,6 +11,8 @@ from .shared.mapping import MappingAlgorithm
 
 class MapSoc(MappingAlgorithm):
     TASK = "quantity"
+    MANUAL = "soil-carbon"
+    TAGS = "soil,soc,stock,kriging,interpolate,interpolation,geostatistics,regression,random forest"
 
     def displayName(self) -> str:
         return tr("Map soil organic carbon")
@@ -44,18 +46,18 @@ class MapSoc(MappingAlgorithm):
                     "Such as t/ha, for the legend, the report and the model. 'Prepare samples' passes its own on."
                 ),
             ),
-            *covariates.rasters(),
+            *covariates.rasters(tr("Covariate rasters; with none, the samples are interpolated")),
             covariates.area(),
-            *procedure.quantity_options(),
+            *define.advanced(*procedure.quantity_options()),
             *self.details(),
             *maps.level(),
             define.raster_output("OUTPUT", tr("Soil organic carbon"), tr("In the unit of the carbon field.")),
             maps.interval(),
             maps.spread(by_default=True),
             *maps.applicability(),
+            results.model_file(label=tr("Model, needed for totals")),
             *results.report(),
             *results.tables(),
-            results.model_file(),
             *results.headline("RMSE", "R2"),
         ]
 

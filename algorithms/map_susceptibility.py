@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 class MapSusceptibility(MappingAlgorithm):
     TASK = "landslides"
+    MANUAL = "landslides"
+    TAGS = "landslide,hazard,inventory,slope stability,random forest"
 
     def displayName(self) -> str:
         return tr("Map landslide susceptibility")
@@ -50,6 +52,11 @@ class MapSusceptibility(MappingAlgorithm):
                 ),
                 [POINTS, LINES, POLYGONS],
             ),
+            factors.dem(tr("Elevation model (DEM); needed unless the rasters hold the terrain")),
+            *covariates.rasters(tr("Other rasters, such as rainfall or vegetation")),
+            *factors.vectors(),
+            inventory.surveyed(tr("Where landslides were looked for. Only this ground is learned from.")),
+            covariates.area(),
             covariates.target(
                 tr("Landslide field, if there are stable points too"),
                 tr(
@@ -57,11 +64,6 @@ class MapSusceptibility(MappingAlgorithm):
                 ),
                 optional=True,
             ),
-            factors.dem(),
-            *covariates.rasters(),
-            *factors.vectors(),
-            inventory.surveyed(tr("Where landslides were looked for. Only this ground is learned from.")),
-            covariates.area(),
             *define.advanced(
                 define.features(
                     "UNITS",
@@ -98,9 +100,9 @@ class MapSusceptibility(MappingAlgorithm):
                 tr("With mapping units: the polygons with their susceptibility, class and landslides."),
                 POLYGONS,
             ),
+            results.model_file(label=tr("Model, needed for areas by zone")),
             *results.report(),
             *results.tables(),
-            results.model_file(),
             *results.headline("AUC"),
         ]
 

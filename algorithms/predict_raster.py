@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class PredictRaster(Algorithm):
     GROUP = "predict"
+    MANUAL = "soil-carbon"
+    TAGS = "landslide,soil,kriging,interpolate,apply,map"
 
     def displayName(self) -> str:
         return tr("Predict a raster")
@@ -30,7 +32,7 @@ class PredictRaster(Algorithm):
             covariates.saved_model(),
             *covariates.rasters(),
             *factors.as_in_training(),
-            covariates.by_order(),
+            *define.advanced(covariates.by_order()),
             covariates.area(),
             *covariates.band_names(),
             *covariates.grid(),

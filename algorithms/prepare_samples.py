@@ -139,6 +139,8 @@ def _read_horizons(run: Run) -> Horizons | None:
 
 class PrepareSamples(Algorithm):
     GROUP = "prepare"
+    MANUAL = "tables"
+    TAGS = "soil,carbon,stock,profile,horizon,spline,excel,csv"
 
     def displayName(self) -> str:
         return tr("Prepare samples")
@@ -171,9 +173,9 @@ class PrepareSamples(Algorithm):
             define.field("Y_FIELD", tr("Y field (northing or latitude)"), found, optional=True),
             define.crs("CRS", tr("CRS of the coordinates"), tr("For a table. GPS degrees are EPSG:4326.")),
             covariates.target(help=tr("Rows without a usable value here are rejected."), optional=True),
-            *covariates.rasters(),
             *_horizon_parameters(),
             *_stock_parameters(),
+            *covariates.rasters(tr("Rasters whose values to add")),
             *_profile_details(),
             *define.advanced(
                 define.text(

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class SampleAbsences(Algorithm):
     GROUP = "prepare"
+    MANUAL = "preparing-data"
+    TAGS = "landslide,inventory,pseudo-absence,background"
 
     def displayName(self) -> str:
         return tr("Sample absences")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class SelectCovariates(Algorithm):
     GROUP = "study"
+    MANUAL = "studies"
+    TAGS = "vif,collinearity,feature selection"
 
     def displayName(self) -> str:
         return tr("Rank and select covariates")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class SlopeUnits(Algorithm):
     GROUP = "prepare"
+    MANUAL = "susceptibility"
+    TAGS = "landslide,dem,half-basin,mapping units"
 
     def displayName(self) -> str:
         return tr("Slope units")

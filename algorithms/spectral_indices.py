@@ -36,6 +36,8 @@ def _colours() -> dict[str, str]:
 
 class SpectralIndices(Algorithm):
     GROUP = "prepare"
+    MANUAL = "preparing-data"
+    TAGS = "soil,ndvi,sentinel,landsat"
 
     def displayName(self) -> str:
         return tr("Spectral indices")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class StackCovariates(Algorithm):
     GROUP = "prepare"
+    MANUAL = "preparing-data"
+    TAGS = "soil,align,composite,median,cloud"
 
     def displayName(self) -> str:
         return tr("Stack covariates")

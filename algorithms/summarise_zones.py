@@ -13,6 +13,8 @@ from .shared.run import Run
 
 class SummariseZones(Algorithm):
     GROUP = "use"
+    MANUAL = "stocks"
+    TAGS = "landslide,soil,carbon,stock,total,summarize,zonal,exposure"
 
     def displayName(self) -> str:
         return tr("Summarise by zones")
@@ -42,6 +44,7 @@ class SummariseZones(Algorithm):
                 optional=True,
             ),
             *covariates.rasters(),
+            *factors.as_in_training(),
             define.features(
                 "EXPOSED",
                 tr("Buildings or roads"),
@@ -59,7 +62,6 @@ class SummariseZones(Algorithm):
                 0.5,
                 0.99,
             ),
-            *factors.as_in_training(),
             *define.advanced(covariates.by_order()),
             *covariates.band_names(),
             *covariates.grid(),

@@ -85,6 +85,8 @@ def _settings() -> list[Any]:
 
 class TerrainCovariates(Algorithm):
     GROUP = "prepare"
+    MANUAL = "preparing-data"
+    TAGS = "landslide,soil,dem,slope,aspect,twi"
 
     def displayName(self) -> str:
         return tr("Terrain covariates")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class TrainModel(Algorithm):
     GROUP = "predict"
+    MANUAL = "learners"
+    TAGS = "landslide,soil,kriging,interpolate,fit,machine learning,random forest"
 
     def displayName(self) -> str:
         return tr("Train a model")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class TuneModels(Algorithm):
     GROUP = "study"
+    MANUAL = "studies"
+    TAGS = "hyperparameter,tuning,grid search"
 
     def displayName(self) -> str:
         return tr("Compare model settings")

@@ -12,6 +12,8 @@ from .shared.run import Run
 
 class VectorCovariates(Algorithm):
     GROUP = "prepare"
+    MANUAL = "preparing-data"
+    TAGS = "landslide,geology,faults,distance,rasterize"
 
     def displayName(self) -> str:
         return tr("Vector covariates")

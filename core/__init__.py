@@ -34,7 +34,8 @@ _MODULES = {
     "studies.entrogram": ("EntrogramOptions",),
     "workflows.fold_layer": ("create_folds",),
     "workflows.modelling": ("cross_validate", "train_model", "make_map"),
-    "workflows.applying": ("predict_raster", "predict_points"),
+    "workflows.applying": ("predict_raster",),
+    "workflows.points": ("predict_points",),
     "workflows.assessing": ("assess_map",),
     "workflows.studies": (
         "tune_models",

@@ -10,6 +10,9 @@ from qgis.PyQt.QtGui import QIcon
 
 from .. import algorithms
 from ..algorithms.shared.base import ICONS
+from ..algorithms.shared.manual import manual_url
+
+_MANUAL = {"soc": "soil-carbon", "susceptibility": "landslides"}
 
 
 class SpatialCvProvider(QgsProcessingProvider):
@@ -45,4 +48,7 @@ class SpatialCvProvider(QgsProcessingProvider):
         for path in sorted((ICONS.parent / "models").glob("*.model3")):
             chain = QgsProcessingModelAlgorithm()
             if chain.fromFile(str(path)):
+                chain.setHelpContent(
+                    chain.helpContent() | {"HELP_URL": manual_url(_MANUAL.get(path.stem, "reference"))}
+                )
                 self.addAlgorithm(chain)

@@ -41,7 +41,7 @@ def write_chain(file, title, help, inputs, steps, outputs, conditions=None):
     """`steps` maps an id to its algorithm and sources: input names, (step, output) pairs, {"value": …} or
     {"expression": …}. A step that is in `conditions` runs only if its expression there is true."""
     chain = QgsProcessingModelAlgorithm(title)
-    chain.setHelpContent({"ALG_DESC": help})
+    chain.setHelpContent({"ALG_DESC": help, "SHORT_DESCRIPTION": help})
     for index, parameter in enumerate(inputs):
         component = QgsProcessingModelParameter(parameter.name())
         component.setPosition(QPointF(130, 50 + 60 * index))
@@ -110,17 +110,17 @@ def main():
     QgsApplication.processingRegistry().addProvider(QgsNativeAlgorithms())
     plugin = spatialcv.classFactory(None)
     plugin.initProcessing()
-    effort = ("MODELS", "REPEATS", "SEED", "CONTINUOUS_BANDS", "FORCE")
+    effort = ("CONTINUOUS_BANDS", "MODELS", "REPEATS", "FORCE", "SEED")
     write_chain(
         "susceptibility.model3",
         "Inventory and DEM to susceptibility map",
-        "Makes a validated susceptibility map from an inventory and a DEM, as a start for chains of your own. Give "
-        "the surveyed area if landslides were not mapped everywhere.",
+        "Makes a validated landslide susceptibility map from an inventory and a DEM, as a start for chains of your "
+        "own. Give the surveyed area if landslides were not mapped everywhere.",
         [
             borrowed("sampleabsences", "INPUT", "Landslide inventory"),
             borrowed("terraincovariates", "DEM"),
             borrowed("terraincovariates", "ELEVATION_UNIT"),
-            borrowed("mapsusceptibility", "RASTERS", "Other covariate rasters"),
+            borrowed("mapsusceptibility", "RASTERS"),
             borrowed("mapsusceptibility", "CATEGORICAL_RASTERS"),
             borrowed("sampleabsences", "AREA"),
             *(borrowed("mapsusceptibility", name) for name in effort),
@@ -158,14 +158,16 @@ def main():
         "soc.model3",
         "Soil table and rasters to SOC map",
         "Turns a table of soil samples into points, lists the rows that cannot be used, and makes a validated map "
-        "of soil organic carbon with prediction limits. For a table with a row for each horizon, set the "
+        "of soil organic carbon with prediction limits. With no rasters, the samples are interpolated by kriging. "
+        "For a table with a row for each horizon, set the "
         "profile, top and bottom fields. For a stock in t/ha, state the carbon unit too; the chain then also gives "
         "the total of each zone, or of the whole.",
         [
             *(borrowed("preparesamples", name) for name in table),
-            *(borrowed("mapsoc", name) for name in ("TARGET", *rasters, "AREA", "TRANSFORM", *effort)),
+            *(borrowed("mapsoc", name) for name in ("TARGET", *rasters, "AREA")),
             *(borrowed("preparesamples", name) for name in reading),
             borrowed("summarisezones", "ZONES"),
+            *(borrowed("mapsoc", name) for name in ("TRANSFORM", *effort)),
         ],
         {
             "samples": ("preparesamples", passed_on(*table, "TARGET", *reading, "FORCE")),

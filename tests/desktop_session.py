@@ -97,6 +97,30 @@ def open_in_modeler(path):
     return valid
 
 
+def layer_names():
+    return [node.name() for node in QgsProject.instance().layerTreeRoot().findLayers() if node.isVisible()]
+
+
+def map_and_print(quick):
+    """The order of the layers after mapping the example's inventory, and what printing leaves."""
+    project = QgsProject.instance()
+    (inventory,), (dem,) = map(project.mapLayersByName, ("simulated_inventory", "simulated_dem"))
+    in_background("mapsusceptibility", ["OUTPUT", "CLASSES", "APPLICABILITY"], INPUT=inventory.id(), **quick)
+    order = layer_names()
+    given = {"MAP": project.mapLayersByName("Susceptibility classes")[0], "DEM": dem, "INPUT": inventory}
+    names = [
+        processing.run("spatialcv:printmap", given | {"OUTPUT": str(FOLDER / "sheet.pdf")})["LAYOUT"]
+        for _ in "12"
+    ]
+    layout = project.layoutManager().layoutByName(names[0])
+    designer = qgis.utils.iface.openLayoutDesigner(layout)
+    wait(1500)
+    photograph(designer.window(), "layout")
+    designer.close()
+    drawn = [each.name() for each in layout.itemById("map").layers() if project.mapLayer(each.id())]
+    return {"order": order, "order after printing": layer_names(), "layouts": names, "drawn": drawn}
+
+
 def session():
     seen = {"layers": [], "dialogs": []}
     quick = {"MODELS": [1, 5], "GRID": "rf.trees=20", "REPEATS": 1, **RASTERS}
@@ -112,20 +136,13 @@ def session():
         in_background("createfolds", ["OUTPUT"], **slides)
         layers = QgsProject.instance().mapLayers().values()
         seen["layers"].append(sorted(layer.renderer().type() for layer in layers if layer.renderer()))
+    QgsProject.instance().removeAllMapLayers()
     in_background("exampledata", [], OUTPUT=str(FOLDER / "again"))
     seen["example"] = sum(
         layer.name().startswith("simulated_") for layer in QgsProject.instance().mapLayers().values()
     )
     seen["example style"] = QgsProject.instance().mapLayersByName("simulated_landslides")[0].renderer().type()
-    for layer in list(QgsProject.instance().mapLayers().values()):
-        if layer.name() in (
-            "Folds",
-            "simulated_dem",
-            "simulated_geology",
-            "simulated_covariates",
-            "simulated_soil",
-        ):
-            QgsProject.instance().removeMapLayer(layer)
+    seen |= map_and_print(quick)
     qgis.utils.iface.mainWindow().resize(1400, 900)
     qgis.utils.iface.mapCanvas().zoomToFullExtent()
     wait(1000)
@@ -136,6 +153,8 @@ def session():
         photograph(dialog, name.partition(":")[2])
         dialog.close()
         seen["dialogs"].append(name)
+        dialog.deleteLater()
+    processing.run("spatialcv:mapsoc", {**soil, **quick, "OUTPUT": "TEMPORARY_OUTPUT"})
     seen["batch"] = in_batch_mode({**soil, **quick})
     seen["chains"] = [
         open_in_modeler(path)

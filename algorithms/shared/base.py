@@ -19,7 +19,9 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.runtime.errors import Cancelled, InputError
 from ..libraries.check import library_problem
 from .compat import tr, with_subdatasets
+from .manual import manual_url
 from .run import Run
+from .topics import arranged
 
 ICONS = Path(__file__).parents[2] / "icons"
 
@@ -39,10 +41,13 @@ def _group_titles() -> dict[str, str]:
 class Algorithm(QgsProcessingAlgorithm):
     """A subclass gives `GROUP`, `displayName`, `help`, `definitions` and `execute`.
 
-    Its id is its module's name without underscores.
+    Its id is its module's name without underscores. `MANUAL` is its page of the manual, and `TAGS` are further
+    words, parted by commas, by which the Toolbox finds it.
     """
 
     GROUP = ""
+    MANUAL = "reference"
+    TAGS = ""
     NEEDS_LIBRARIES = True
 
     def help(self) -> list[str]:
@@ -77,15 +82,22 @@ class Algorithm(QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         return "\n".join(self.help())
 
+    def helpUrl(self) -> str:
+        return manual_url(self.MANUAL)
+
+    def tags(self) -> list[str]:
+        return self.TAGS.split(",")
+
     def createInstance(self) -> Algorithm:
         return type(self)()
 
     def initAlgorithm(self, config: Any = None) -> None:
-        for definition in self.definitions():
-            if isinstance(definition, QgsProcessingOutputDefinition):
-                self.addOutput(definition)
-            else:
-                self.addParameter(definition)
+        definitions = list(self.definitions())
+        results = [each for each in definitions if isinstance(each, QgsProcessingOutputDefinition)]
+        for parameter in arranged(each for each in definitions if each not in results):
+            self.addParameter(parameter)
+        for result in results:
+            self.addOutput(result)
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
         # Of a file that it cannot open, QGIS says "not found". The run reads it or gives the true cause.

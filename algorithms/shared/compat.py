@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from typing import Any
 
 from qgis.core import (
@@ -11,12 +12,16 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeatureRequest,
     QgsField,
+    QgsLegendStyle,
     QgsProcessing,
+    QgsProcessingAlgorithm,
     QgsProcessingFeatureSource,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterField,
     QgsProcessingParameterNumber,
+    QgsRasterDataProvider,
     QgsRasterLayer,
+    QgsUnitTypes,
     QgsVectorFileWriter,
     QgsWkbTypes,
 )
@@ -28,6 +33,10 @@ VERSION = Qgis.QGIS_VERSION_INT
 def tr(text: str) -> str:
     """Translate a label. Qt's extraction tools file a bare ``tr`` under the context "@default"."""
     return QCoreApplication.translate("@default", text)
+
+
+def in_desktop() -> bool:
+    return getattr(sys.modules.get("qgis.utils"), "iface", None) is not None
 
 
 def _member(enum: str, name: str, old_owner: Any, old_name: str) -> Any:
@@ -59,6 +68,37 @@ POLYGON = _member("WkbType", "MultiPolygon", QgsWkbTypes, "MultiPolygon")
 NEW_LAYER = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
 WKT2 = _member("CrsWktVariant", "Preferred", QgsCoordinateReferenceSystem, "WKT_PREFERRED")
 INTERPOLATED = _member("ShaderInterpolationMethod", "Linear", QgsColorRampShader, "Interpolated")
+NO_THREADING = _member("ProcessingAlgorithmFlag", "NoThreading", QgsProcessingAlgorithm, "FlagNoThreading")
+METRES = _member("DistanceUnit", "Meters", QgsUnitTypes, "DistanceMeters")
+
+
+def set_label_font(label: Any, look: Any) -> None:
+    """`look` is a text format, which older labels cannot take."""
+    if VERSION >= 32400:
+        label.setTextFormat(look)
+    else:
+        label.setFont(look.toQFont())
+
+
+def set_legend_font(legend: Any, look: Any, gap: float) -> None:
+    """`gap` is the millimetres above each patch."""
+    for name in ("Subgroup", "SymbolLabel"):
+        style = legend.rstyle(_member("LegendComponent", name, QgsLegendStyle, name))
+        if VERSION >= 33000:
+            style.setTextFormat(look)
+        else:
+            style.setFont(look.toQFont())
+    legend.rstyle(_member("LegendComponent", "Symbol", QgsLegendStyle, "Symbol")).setMargin(
+        QgsLegendStyle.Side.Top, gap
+    )
+
+
+def resample_smoothly(layer: Any) -> None:
+    """Before it is rendered: a hillshade of repeated cells shows their edges."""
+    methods = getattr(Qgis, "RasterResamplingMethod", None) or QgsRasterDataProvider.ResamplingMethod
+    layer.dataProvider().setZoomedInResamplingMethod(methods.Cubic)
+    layer.dataProvider().setZoomedOutResamplingMethod(methods.Average)
+    layer.setResamplingStage(Qgis.RasterResamplingStage.Provider)
 
 
 def new_field(name: str, kind: type) -> QgsField:

@@ -41,17 +41,17 @@ def task() -> Any:
     return define.choice("TASK", tr("Task"), tr("Overrides how the field to predict is read."), options)
 
 
-def rasters() -> list[Any]:
+def rasters(label: str = "") -> list[Any]:
     return [
         define.rasters(
             "RASTERS",
-            tr("Covariate rasters"),
+            label or tr("Covariate rasters"),
             tr("Measurements such as slope, rainfall or NDVI, in any CRS and cell size. Every band is used."),
         ),
         define.rasters(
             "CATEGORICAL_RASTERS",
-            tr("Categorical rasters"),
-            tr("Rasters whose numbers are classes, such as geology or land cover."),
+            tr("Rasters of classes, such as geology or land cover"),
+            tr("Their numbers are then taken as names, not as amounts."),
         ),
     ]
 

@@ -23,6 +23,7 @@ from qgis.core import (
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
+    QgsProcessingParameterVectorLayer,
 )
 
 from .compat import ADVANCED, ANY_FIELD, DOUBLE, INTEGER, RASTER, TABLE
@@ -42,6 +43,11 @@ def advanced(*parameters: Any) -> list[Any]:
 
 def features(name: str, label: str, help: str, types: Sequence[Any], optional: bool = False) -> Any:
     return _helped(QgsProcessingParameterFeatureSource(name, label, list(types), optional=optional), help)
+
+
+def vector(name: str, label: str, help: str, types: Sequence[Any]) -> Any:
+    """A whole layer with its look; optional."""
+    return _helped(QgsProcessingParameterVectorLayer(name, label, list(types), optional=True), help)
 
 
 def field(

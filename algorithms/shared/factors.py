@@ -37,11 +37,11 @@ def elevation_band() -> Any:
     )
 
 
-def dem() -> Any:
+def dem(label: str = "") -> Any:
     help = tr(
         "Gives slope, aspect, curvature, wetness and other terrain covariates. Let it reach beyond your area."
     )
-    return define.raster("DEM", tr("Elevation model (DEM)"), help, optional=True)
+    return define.raster("DEM", label or tr("Elevation model (DEM)"), help, optional=True)
 
 
 def vectors() -> list[Any]:
@@ -68,7 +68,8 @@ def vectors() -> list[Any]:
 
 def as_in_training() -> list[Any]:
     """For tools that apply a model which was made from these."""
-    return [dem(), *vectors(), *define.advanced(elevation_unit())]
+    label = tr("Elevation model (DEM), if the model was made with one")
+    return [dem(label), *define.advanced(*vectors(), elevation_unit())]
 
 
 def read_elevation_band(run: Run) -> int:

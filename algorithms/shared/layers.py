@@ -52,6 +52,8 @@ def read_source(run: Parameters, name: str) -> SourceLayer:
     if source is None:
         _refuse_unopened(name, value)
     layer, title = _layer_behind(run, name, value), source.sourceName()
+    if name == "INPUT" and layer is not None:
+        run.samples.add(layer.id())
     request = QgsFeatureRequest().setInvalidGeometryCheck(NO_VALIDITY_CHECK)
     features = []
     for feature in source.getFeatures(request, SKIP_VALIDITY_CHECK):

@@ -7,23 +7,27 @@ from typing import Any
 
 from qgis.core import QgsProcessingContext, QgsProcessingLayerPostProcessorInterface
 
+from .pile import Pile
 from .style_files import Style
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
-    """Styles a layer once QGIS has loaded it."""
+    """Styles a layer once QGIS has loaded it, and keeps it from hiding the samples."""
 
     # QGIS holds only the C++ half, so the Python half must be kept alive until it has run.
     waiting: set[_Styler] = set()  # noqa: RUF012
 
-    def __init__(self, style: Style) -> None:
+    def __init__(self, style: Style | None, height: int, pile: Pile) -> None:
         super().__init__()
-        self.style = style
+        self.style, self.height, self.pile = style, height, pile
         _Styler.waiting.add(self)
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
-        self.style(layer)
-        layer.triggerRepaint()
+        if self.style:
+            self.style(layer)
+            layer.triggerRepaint()
+        if context.project():
+            self.pile.add(layer, self.height, context.project().layerTreeRoot())
         _Styler.waiting.discard(self)
 
 
@@ -41,9 +45,7 @@ def load_instead(context: Any, source: str, other: str | None) -> None:
         context.setLayersToLoadOnCompletion(layers | ({other: details} if other else {}))
 
 
-def style_on_load(context: Any, source: str, style: Style | None, height: int) -> None:
+def style_on_load(context: Any, source: str, style: Style | None, height: int, pile: Pile) -> None:
     if context.willLoadLayerOnCompletion(source):
         details = context.layerToLoadOnCompletionDetails(source)
-        if style:
-            details.setPostProcessor(_Styler(style))
-        details.layerSortKey = height  # Read by QGIS 3.32 and later.
+        details.setPostProcessor(_Styler(style, height, pile))

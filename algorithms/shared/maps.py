@@ -1,25 +1,23 @@
-"""A map and its companion rasters: their parameters and their looks."""
+"""A map and its companion rasters: their parameters, and how they are published."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ...core.model.classing import BREAKS, MOST_CLASSES, class_names
-from ...core.report.palette import AMOUNT, DISSIMILARITY, SUSCEPTIBILITY, shades
-from . import define, styles
+from ...core.model.classing import BREAKS, MOST_CLASSES
+from . import define
 from .compat import tr
+from .map_styles import class_labels, product_style, unit_style
 from .results import set_numbers
 from .run import Run
-from .style_files import Style
 
 if TYPE_CHECKING:
     from ...core.predict.map_files import MapFiles
     from ...core.predict.written import Map
-    from ...core.runtime.arrays import Array
     from ...core.workflows.modelling import Analysis
 
-_OUTSIDE_COLOURS = ("#b03d4750", "#00000000")  # Half-transparent slate, and nothing.
+# From the lowest layer to the highest.
+_PRODUCTS = ("spread", "interval", "classes", "output", "applicability")
 
 
 def breaks(of_model: bool = False) -> list[Any]:
@@ -108,59 +106,14 @@ def read_files(run: Run) -> MapFiles:
     )
 
 
-def _value_style(mapped: Map) -> Style:
-    if mapped.target.task.logistic:
-        return styles.ramp(SUSCEPTIBILITY, 0, 1)
-    return styles.ramp(AMOUNT, *mapped.stretch(), unit=mapped.target.unit)
-
-
-def _limit_style(mapped: Map) -> Style:
-    return styles.ramp(AMOUNT, *mapped.stretch("interval"), band=2, unit=mapped.target.unit)
-
-
-def _spread_style(mapped: Map) -> Style:
-    return styles.ramp(DISSIMILARITY, 0, mapped.stretch("spread")[1], unit=mapped.target.unit)
-
-
-def _class_labels(breaks: Array | None) -> dict[float, str]:
-    ends = [0, *([] if breaks is None else breaks.tolist()), 1]
-    spans = enumerate(zip(class_names(len(ends) - 1), ends, ends[1:], strict=False), start=1)
-    return {float(code): f"{tr(name)} ({low:.2g}–{high:.2g})" for code, (name, low, high) in spans}
-
-
-def _class_style(mapped: Map) -> Style:
-    labels = _class_labels(mapped.breaks)
-    return styles.classes(labels, shades(SUSCEPTIBILITY, len(labels)))
-
-
-def unit_style(field: Callable[[], str], breaks: Array) -> Style:
-    """Polygons by their class."""
-    labels = _class_labels(breaks)
-    return styles.filled_polygons(field, labels, shades(SUSCEPTIBILITY, len(labels)))
-
-
-def _applicability_style(mapped: Map) -> Style:
-    return styles.classes(
-        {0.0: tr("Outside: do not trust the map"), 1.0: tr("Inside")}, _OUTSIDE_COLOURS, band=2
-    )
-
-
-# By product, from the lowest layer to the highest.
-_STYLES = {
-    "spread": _spread_style,
-    "interval": _limit_style,
-    "classes": _class_style,
-    "output": _value_style,
-    "applicability": _applicability_style,
-}
-
-
 def style_map(run: Run, mapped: Map) -> None:
     """Style the rasters, and withdraw those that did not apply."""
     set_numbers(run, share_outside=mapped.outside)
-    for key, style in _STYLES.items():
+    target, labels = mapped.target, class_labels(mapped.breaks)
+    for key in _PRODUCTS:
         if key in mapped.previews:
-            run.outputs.style(key.upper(), style(mapped))
+            style = product_style(key, target.task.logistic, mapped.stretch(key), target.unit, labels)
+            run.outputs.style(key.upper(), style)
         else:
             run.outputs.withdraw(key.upper())
 

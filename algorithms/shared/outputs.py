@@ -16,6 +16,7 @@ from ...core.runtime.errors import InputError
 from . import loading
 from .compat import TABLE
 from .parameters import Parameters
+from .pile import Pile
 from .style_files import Style, stage_style
 
 if TYPE_CHECKING:
@@ -103,8 +104,9 @@ class Outputs:
                     self._finish(name, place, written)
         self._run.check()
         self._staging.publish(last=self._pour_features)
+        pile = Pile(self._run.samples)
         for height, (name, style) in enumerate(self._styles.items(), start=1):
-            loading.style_on_load(self._run.context, self.results.get(name, ""), style, height)
+            loading.style_on_load(self._run.context, self.results.get(name, ""), style, height, pile)
 
     def discard(self) -> None:
         """Delete whatever was staged and not published."""

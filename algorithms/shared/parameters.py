@@ -18,12 +18,14 @@ class Parameters:
     """Gives None for what was left out or the algorithm does not have.
 
     `inputs` lists the file, and the table in it, of whatever has been read: no output may replace those.
+    `samples` holds the id of the layer INPUT, which no output should hide.
     """
 
     def __init__(self, algorithm: Any, parameters: dict[str, Any], context: Any, feedback: Any) -> None:
         self.algorithm, self.parameters = algorithm, parameters
         self.context, self.feedback = context, feedback
         self.inputs: list[tuple[str, str | None]] = []
+        self.samples: set[str] = set()
 
     def protect(self, path: str, table: str | None = None) -> None:
         self.inputs.append((path, table))

@@ -23,12 +23,12 @@ class Reportable(Protocol):
 Result = TypeVar("Result", bound=Reportable)
 
 
-def report() -> list[Any]:
+def report(help: str = "") -> list[Any]:
     return [
         define.file_output(
             "REPORT",
             tr("Report"),
-            tr("One page with the result in plain words, and figures."),
+            help or tr("One page with the result in plain words, and figures."),
             "HTML (*.html)",
         ),
         define.folder_output(
@@ -37,13 +37,15 @@ def report() -> list[Any]:
     ]
 
 
-def model_file(optional: bool = True) -> Any:
+def model_file(optional: bool = True, label: str = "") -> Any:
     help = tr(
         "The fitted model, for use on other rasters or points. It holds the samples' covariate values and an "
         "outline of where they lie. For a quantity it usually holds their coordinates and measured values too, so "
         "share it as you would the samples."
     )
-    return define.file_output("MODEL", tr("Model"), help, "Spatial CV model (*.scv)", optional, not optional)
+    return define.file_output(
+        "MODEL", label or tr("Model"), help, "Spatial CV model (*.scv)", optional, not optional
+    )
 
 
 def tables(by_default: bool = False) -> list[Any]:

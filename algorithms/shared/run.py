@@ -8,7 +8,8 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from qgis.PyQt.QtCore import QCoreApplication, QThread
+from qgis.core import QgsApplication
+from qgis.PyQt.QtCore import QCoreApplication, QEventLoop
 
 from ...core.runtime.errors import InputError
 from .outputs import Outputs
@@ -101,15 +102,17 @@ class Run(Parameters):
 
         thread = threading.Thread(target=guarded, name="spatialcv")
         thread.start()
-        application = QCoreApplication.instance()
+        # qgis_process hears of progress and Ctrl-C only through events. Anywhere else they could delete a closed
+        # dialog, or start another action, under the caller's feet.
+        needs_events = QgsApplication.platform() == "qgis_process"
         try:
             while thread.is_alive() or not events.empty():
                 thread.join(0.1)
                 while not events.empty():
                     receiver, value = events.get()
                     receiver(value)
-                if application and QThread.currentThread() == application.thread():
-                    application.processEvents()
+                if needs_events:
+                    QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
                 if self.feedback.isCanceled():
                     stop.set()
         finally:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
+from math import ceil, floor, log10
 from typing import Any
 
 from qgis.core import (
@@ -28,9 +29,20 @@ from .style_files import Style
 
 
 def ramp(colours: Sequence[str], low: float, high: float, band: int = 1, unit: str = "") -> Style:
-    """A raster band in smoothly changing colours."""
+    """A raster band in smoothly changing colours. Values may lie beyond the ends, unless those are 0 and 1."""
+    steps = len(colours) - 1
     high = high if high > low else low + 1
-    shares = [index / (len(colours) - 1) for index in range(len(colours))]
+    # So that the legend's stops are round numbers.
+    power = 10 ** floor(log10((high - low) / steps / 4))
+    low, high = (
+        power * round(low / power),
+        power * (round(low / power) + steps * ceil((high - low) / steps / power - 1e-9)),
+    )
+    shares = [index / steps for index in range(len(colours))]
+    values = [low + share * (high - low) for share in shares]
+    labels = [f"{round(value / power) * power:,.10g} {unit}".strip() for value in values]
+    if (low, high) != (0, 1):
+        labels[0], labels[-1] = "≤ " * (low != 0) + labels[0], "≥ " + labels[-1]
 
     def style(layer: Any) -> None:
         stops = [
@@ -38,15 +50,15 @@ def ramp(colours: Sequence[str], low: float, high: float, band: int = 1, unit: s
         ]
         gradient = QgsGradientColorRamp(stops[0].color, stops[-1].color, False, stops[1:-1])
         function = QgsColorRampShader(low, high, gradient, INTERPOLATED)
-        values = [low + share * (high - low) for share in shares]
         function.setColorRampItemList(
             [
-                QgsColorRampShader.ColorRampItem(value, stop.color, f"{value:.3g} {unit}".strip())
-                for value, stop in zip(values, stops, strict=True)
+                QgsColorRampShader.ColorRampItem(value, stop.color, label)
+                for value, stop, label in zip(values, stops, labels, strict=True)
             ]
         )
         legend = QgsColorRampLegendNodeSettings()
-        legend.setSuffix(f" {unit}" * bool(unit))
+        legend.setMinimumLabel(labels[0])
+        legend.setMaximumLabel(labels[-1])
         function.setLegendSettings(legend)
         shader = QgsRasterShader(low, high)
         shader.setRasterShaderFunction(function)

@@ -45,6 +45,15 @@ class Target(Stored, kind="target"):
         return f"{self.name} ({measure})" if measure else self.name
 
     @property
+    def subject(self) -> str:
+        """What a map of it shows."""
+        return self.label if self.events == "presences" else "landslide susceptibility"
+
+    def with_unit(self, text: str) -> str:
+        """As in "RMSE (t/ha)"."""
+        return f"{text} ({self.unit})" if self.unit else text
+
+    @property
     def event(self) -> str:
         return self.events[:-1]
 

@@ -295,5 +295,5 @@ class Model(Stored, kind="model"):
 
 def unvalidated() -> InputError:
     return InputError(
-        "This model was not validated, so it has no applicability, limits or spread; leave them out."
+        "This model was not validated, so it has no applicability, limits, spread or explanation; leave them out."
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,6 @@ from ..model.training_rows import training_rows
 from ..prepare.columns import with_spreads
 from ..prepare.extraction import counts_as_presence, covariate_columns, ground_of, places_of
 from ..runtime.arrays import Array
-from ..runtime.brief import Brief
 from ..runtime.errors import InputError
 from ..runtime.job import Job
 from ..runtime.wording import number
@@ -33,16 +32,6 @@ from .products.classes import Classes
 from .products.limits import Limits
 from .products.spread import Spread
 from .products.value import Value
-
-
-@dataclass(frozen=True)
-class PointPredictions(Brief):
-    """`table` has a row for each of `points`; `metrics` has one row if there were observed values."""
-
-    points: Points
-    table: pd.DataFrame
-    metrics: pd.DataFrame
-    model: Model
 
 
 def point_features(

@@ -17,6 +17,7 @@ from ..runtime.job import Job
 from ..spatial.grid import Window
 from .map_files import MapFiles
 from .points import product_table
+from .products.base import Part
 from .written import Block, Map, write_map
 
 
@@ -35,7 +36,7 @@ def predict_units(
     table = product_table(model, features, files.level, predicting)
     products, tally = (
         files.products(model.task),
-        Counter[str | int](),
+        Counter[Part](),
     )
     shapes, positions = Shapes(units, stack.grid), np.full(len(units.geometries), -1)
     positions[rows] = np.arange(len(rows))

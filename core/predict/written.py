@@ -22,13 +22,14 @@ from ..runtime.arrays import Array
 from ..runtime.brief import Brief
 from ..runtime.errors import InputError
 from ..runtime.job import Job
+from ..runtime.wording import percent, series
 from ..spatial.grid import Grid, Window
 from .map_files import MapFiles
-from .products.base import Tally
+from .products.base import Part, Tally
 
 # Each product's values in a window, and the square metres that count towards `Map.areas`.
 Block = tuple[list[Array], Tally]
-_PREVIEW_CELLS = 900
+_PREVIEW_CELLS, _MOST_NAMED = 900, 5
 
 
 @dataclass
@@ -58,18 +59,24 @@ class Map(Brief):
 
     def applicability_sentence(self) -> str:
         return (
-            f"{self.outside:.1%} of the map lies outside the area of applicability: conditions or distances there are "
-            "unlike any that were tested, so the accuracy figure does not hold there."
+            f"{percent(self.outside)} of the map lies outside the area of applicability: conditions or distances there "
+            "are unlike any that were tested, so the accuracy figure does not hold there."
         )
 
-    def share(self, part: str | int) -> float:
+    def unknown_sentence(self) -> str:
+        parts = sorted((part for part in self.areas if isinstance(part, tuple)), key=self.share, reverse=True)
+        named = [f"'{name}' of '{covariate}'" for covariate, name in parts[:_MOST_NAMED]]
+        more = [f"{len(parts) - _MOST_NAMED:,} more"] * (len(parts) > _MOST_NAMED)
+        return (
+            f"{percent(self.share('unknown'))} of the map has a class that no sample has: {series(named + more)}. "
+            "It is mapped, but lies outside the area of applicability."
+        )
+
+    def share(self, part: Part) -> float:
         return self.areas.get(part, 0.0) / self.areas["mapped"]
 
     def stretch(self, key: str = "output") -> tuple[float, float]:
-        """The values between which to spread colours: the 1st and 99th percentiles."""
-        values = self.previews[key][np.isfinite(self.previews[key])]
-        low, high = np.quantile(values, [0.01, 0.99]) if len(values) else (0, 1)
-        return float(low), float(high)
+        return stretch_of(self.previews[key])
 
     def add_to_preview(self, key: str, block: Window, values: Array) -> None:
         if key not in self.previews:
@@ -80,6 +87,13 @@ class Map(Brief):
         ]
         row, column = ceil(block.row / self.stride), ceil(block.column / self.stride)
         self.previews[key][:, row : row + thinned.shape[1], column : column + thinned.shape[2]] = thinned
+
+
+def stretch_of(values: Array) -> tuple[float, float]:
+    """The values between which to spread colours: the 1st and 99th percentiles."""
+    values = values[np.isfinite(values)]
+    low, high = np.quantile(values, [0.01, 0.99]) if len(values) else (0, 1)
+    return float(low), float(high)
 
 
 def map_grid(stack: Stack, area: Area | None) -> Grid:
@@ -98,12 +112,12 @@ def write_map(
     """`predict` is given windows of the stack's grid, and `whole` is an even sample of the map."""
     grid, window = map_grid(stack, area), area.window if area else stack.grid.whole
     files.require_room(grid, model.task)
-    products, stride = files.products(model.task), ceil(max(grid.width, grid.height) / _PREVIEW_CELLS)
+    products, stride = files.products(model.task), grid.stride_for(_PREVIEW_CELLS)
     if not all(product.is_possible(model) for product in products):
         raise unvalidated()
     result = Map(model.target, grid, stride, model.grading.breaks if model.grading else None)
     size = grid.first_block(len(stack.bands), stack.pieces)
-    blocks, tally = grid.whole.tiles(size.width, size.height), Counter[str | int]()
+    blocks, tally = grid.whole.tiles(size.width, size.height), Counter[Part]()
     with Staging(band.raster.path for band in stack.bands) as staging, ExitStack() as opened:
         writers = [
             opened.enter_context(
@@ -137,8 +151,5 @@ def write_map(
     if np.isfinite(result.outside):
         job.info(result.applicability_sentence())
     if tally["unknown"]:
-        job.warn(
-            f"{max(result.share('unknown'), 1e-4):.2%} of the map has a class that no sample has. It is mapped, "
-            "but lies outside the area of applicability."
-        )
+        job.warn(result.unknown_sentence())
     return result

@@ -107,7 +107,7 @@ def _sum_window(
     model, usable = cells.model, np.bincount(positions, minlength=window.cells) > 0
     values, inside = np.full((2, window.cells), np.nan)
     parts = []
-    for own, features in cells.features(window, usable, True, job):
+    for own, features, _ in cells.features(window, usable, True, job):
         values[own] = model.predict_at(features)
         inside[own] = model.assess(features)[1] if model.applicability else np.nan
         parts.append((own, features.x, np.asarray(features.ground)))

@@ -46,6 +46,12 @@ class Inputs(Brief):
     mapped: Array | None = None
     description: dict[str, str] = field(default_factory=dict)
 
+    def with_unit(self, covariate: str) -> str:
+        """Its name, and the unit that its raster states."""
+        stack = self.extraction.stack if self.extraction else None
+        unit = next((band.unit for band in stack.bands if band.name == covariate), "") if stack else ""
+        return f"{covariate} ({unit})" if unit else covariate
+
 
 def open_rasters(
     rasters: Rasters, polygons: LayerLike | None, job: Job, bands: Sequence[Band] | None = None

@@ -10,6 +10,7 @@ from ..studies.findings import Diagnostics, Findings
 from . import model_sections
 from .classes_section import PARTED_BY, classes_section
 from .importance_report import IMPORTANCE_METHOD, reliance_section
+from .map_frames import Frames
 from .methods import methods_section
 from .page import Report, Section
 from .residuals import residuals_section
@@ -24,13 +25,14 @@ def analysis_report(found: Findings, diagnostics: Diagnostics) -> Report:
     lead, title = found.headline.paragraphs(), "Model" if model else "Cross-validation"
     before: list[Section] = []
     more: dict[str, object] = {}
-    if model and mapped and found.files:
-        title, files = "Map", found.files
-        lead.append(mapped.applicability_sentence())
+    opening = None
+    if model and mapped and found.files and found.backdrop:
+        title, files, frames = "Map", found.files, Frames(mapped, found.backdrop)
+        lead += filter(None, [mapped.applicability_sentence(), view.map_note])
+        opening = model_sections.map_picture(frames, model, view)
         before += [
-            model_sections.map_section(mapped, model, view),
-            model_sections.trust_section(mapped, model, files.level, diagnostics.coverage),
-            classes_section(found),
+            model_sections.trust_section(frames, model, files.level, diagnostics.coverage),
+            classes_section(found, frames),
         ]
         more = {"level": files.level}
         if grading := model.grading:
@@ -46,7 +48,7 @@ def analysis_report(found: Findings, diagnostics: Diagnostics) -> Report:
         view.predictions_section(validation),
         residuals_section(diagnostics.residuals, validation.leading),
         *(
-            [model_sections.model_section(model), reliance_section(diagnostics.reliance, samples)]
+            [model_sections.model_section(model), reliance_section(diagnostics.reliance, study.inputs)]
             if model
             else []
         ),
@@ -56,12 +58,8 @@ def analysis_report(found: Findings, diagnostics: Diagnostics) -> Report:
         methods_section(study.problem, foldings, _final_steps(found), validation=validation),
         settings_section(study.inputs, study.problem, foldings, more),
     ]
-    title = (
-        f"{title} of {samples.target.label}"
-        if samples.target.events == "presences"
-        else f"Landslide susceptibility {title.lower()}"
-    )
-    return Report(title, lead, sections, cards(found.headline), list(study.warnings))
+    title = f"{title} of {samples.target.subject}"
+    return Report(title, lead, sections, cards(found.headline), list(study.warnings), opening)
 
 
 def _final_steps(analysis: Findings) -> str:

@@ -10,10 +10,11 @@ from ..data.metrics import TITLES
 from ..data.tasks import PRESENCE
 from ..runtime.wording import counted, series
 from ..studies.assessment.scoring import Scores
+from .lettering import shortened
 from .page import Block, Card, Picture, Report, Section, Table
 from .palette import DISTINCT
 from .run_sections import versions
-from .style import FAINT, label, legend, literal, panels
+from .style import FAINT, label, legend, names_of, panels
 from .tasks.quantity import draw_agreement
 
 _MOST_SHOWN = 9
@@ -84,11 +85,12 @@ def _landslide_section(found: Scores) -> Section:
 
 def _curves(found: Scores) -> Figure:
     figure, (axes,) = panels()
-    for (name, own), colour in zip(found.curves.groupby("map", sort=False), cycle(DISTINCT)):
+    names = names_of(found.metrics["map"], 50)
+    for (_, own), name, colour in zip(found.curves.groupby("map", sort=False), names, cycle(DISTINCT)):
         axes.plot(
             *100 * own[["area_share", "landslide_share"]].to_numpy().T,
             color=colour,
-            label=literal(f" {name}"),
+            label=f" {name}",
         )
     axes.plot([0, 100], [0, 100], ":", color=FAINT, label="Guessing")
     label(axes, "Share of the area, from most to least susceptible (%)", "Landslides caught (%)")
@@ -97,11 +99,11 @@ def _curves(found: Scores) -> Figure:
 
 
 def _agreement_section(found: Scores) -> Section:
-    names = found.metrics["map"][:_MOST_SHOWN]
+    names = shortened(found.metrics["map"][:_MOST_SHOWN], 60)
     figure, axes = panels(len(names), height=2.7 if len(names) > 2 else 3.4, sharex=True, sharey=True)
     for own, name, values, colour in zip(axes, names, found.mapped, DISTINCT, strict=False):
         draw_agreement(own, found.observed, values, colour)
-        label(own, "Mapped", "Observed", name)
+        label(own, "Mapped", f"Observed {found.target.label}" if found.target else "", name)
     caption = "A perfect map would lie on the dotted line. Bias is mapped minus observed."
     return Section("Observed against mapped", [Picture("observed_predicted", figure, caption)])
 

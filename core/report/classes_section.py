@@ -6,6 +6,7 @@ import numpy as np
 
 from ..studies.findings import Findings
 from . import map_figures as figures
+from .map_frames import Frames
 from .page import Block, Picture, Section, Table
 
 PARTED_BY = {
@@ -17,7 +18,7 @@ PARTED_BY = {
 }
 
 
-def classes_section(found: Findings) -> Section:
+def classes_section(found: Findings, frames: Frames) -> Section:
     table, mapped, rates, model = found.classes, found.map, found.rates, found.model
     if table is None or not (mapped and rates and model and model.grading):
         return Section("Susceptibility classes", [])
@@ -28,7 +29,7 @@ def classes_section(found: Findings) -> Section:
         "other map that it makes has the same breaks."
     ]
     if "classes" in mapped.previews:
-        blocks.append(Picture("classes", figures.classes(mapped, list(table["class"])), "The classes."))
+        blocks.append(Picture("classes", figures.classes(frames, list(table["class"])), "The classes."))
     headings = {
         "class": "Class",
         "from": "Above",

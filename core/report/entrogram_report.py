@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from ..runtime.wording import counted, distance
 from ..studies.entrogram import Entrogram
 from .layout import figure_legend, multiples
+from .lettering import shortened
 from .page import Block, Picture, Report, Section, Table
 from .palette import DISTINCT
 from .run_sections import versions
@@ -70,6 +71,7 @@ def entrogram_report(found: Entrogram) -> Report:
 
 
 def _curves(found: Entrogram, described: pd.DataFrame) -> Figure:
+    names = shortened(described["covariate"], 40)
     furthest = found.curves["radius"].max()
     metres, unit = distance_unit(furthest)
     figure, axes, columns = multiples(len(described), 1.9)
@@ -89,7 +91,7 @@ def _curves(found: Entrogram, described: pd.DataFrame) -> Figure:
         own.set_xlim(0, 1.04 * furthest / metres)
         own.set_ylim(0, 1.1 * own.get_ylim()[1])
         own.locator_params(nbins=4)
-        label(own, f"Radius ({unit})", "" if index % columns else "Mean ELSA", row.covariate[:26])
+        label(own, f"Radius ({unit})", "" if index % columns else "Mean ELSA", names[index])
 
     kinds = [_KINDS[each] for each in described["categorical"].unique()]
     lines = [

@@ -100,6 +100,7 @@ def _titled(rows: pd.DataFrame, names: dict[str, str], caption: str, folded: boo
 
 def _boxes(found: FoldCountStudy, metric: str) -> Figure:
     study, models, metrics = found.study, shown_models(found.study), found.metrics
+    name = study.score_label if metric == study.task.metric else TITLES[metric]
     counts, width = np.unique(metrics["k"]), 0.8 / len(study.schemes)
     figure, axes, columns = multiples(len(models), sharey=True)
     for index, (own, model) in enumerate(zip(axes, models, strict=True)):
@@ -110,7 +111,7 @@ def _boxes(found: FoldCountStudy, metric: str) -> Figure:
         label(
             own,
             "Number of folds",
-            "" if index % columns else f"{TITLES[metric]} in each fold",
+            "" if index % columns else f"{name} in each fold",
             panel_title(model),
         )
     figure_legend(figure, scheme_patches(study.schemes))

@@ -11,16 +11,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..data.metrics import TITLES
-from ..data.samples import Samples
 from ..folds import scheme_title
+from ..prepare.inputs import Inputs
 from ..runtime.wording import counted, number
 from ..studies.diagnostics import BRIEF_CURVES, Reliance
 from ..studies.importance import ImportanceStudy
 from .closing import closing_sections
 from .layout import multiples
+from .lettering import shortened
 from .page import Block, Card, Picture, Report, Section, Table
 from .palette import DISSIMILARITY, DISTINCT
-from .style import FAINT, GRID, INK, label, literal, panels
+from .style import FAINT, GRID, INK, label, names_of, panels
 from .tasks import view_of
 from .titles import full_title, panel_title
 
@@ -46,7 +47,8 @@ def importance_report(found: ImportanceStudy) -> Report:
     title = full_title(found.model, samples.task)
     sections = [
         Section(
-            f"What the best model relies on: {title}", _blocks(found.leading, curves, samples, _MOST_CURVES)
+            f"What the best model relies on: {title}",
+            _blocks(found.leading, curves, study.inputs, _MOST_CURVES),
         )
     ]
     comparisons: list[Block] = []
@@ -84,13 +86,13 @@ def importance_report(found: ImportanceStudy) -> Report:
     )
 
 
-def reliance_section(reliance: Reliance | None, samples: Samples) -> Section:
+def reliance_section(reliance: Reliance | None, inputs: Inputs) -> Section:
     """The brief form, for the chosen model of a mapping or training run."""
-    return Section("What the model relies on", _blocks(*reliance, samples, BRIEF_CURVES) if reliance else [])
+    return Section("What the model relies on", _blocks(*reliance, inputs, BRIEF_CURVES) if reliance else [])
 
 
-def _blocks(table: pd.DataFrame, curves: pd.DataFrame, samples: Samples, most_curves: int) -> list[Block]:
-    loss = view_of(samples.task).loss
+def _blocks(table: pd.DataFrame, curves: pd.DataFrame, inputs: Inputs, most_curves: int) -> list[Block]:
+    loss = inputs.samples.target.with_unit(view_of(inputs.samples.task).loss)
     blocks: list[Block] = ["No fold could be scored, so importance is unknown."]
     if table["importance"].notna().any():
         shown = table[["covariate", "importance", "sd", "relative"]].set_axis(
@@ -106,13 +108,13 @@ def _blocks(table: pd.DataFrame, curves: pd.DataFrame, samples: Samples, most_cu
         "Partial dependence: the mean prediction when one covariate is given a value everywhere. The band or bar "
         "spans the folds' models, and the ticks mark each tenth of the samples."
     )
-    figure = _response_curves(curves, list(table["covariate"].head(most_curves)), samples)
+    figure = _response_curves(curves, list(table["covariate"].head(most_curves)), inputs)
     return [*blocks, Picture("partial_dependence", figure, caption)]
 
 
 def covariate_rows(axes: Any, names: Any) -> None:
     """Name the rows 0, 1, … from the top down."""
-    axes.set_yticks(range(len(names)), [literal(name, 30) for name in names])
+    axes.set_yticks(range(len(names)), names_of(names, 40))
     axes.set_ylim(len(names) - 0.5, -0.5)
 
 
@@ -144,8 +146,10 @@ def relative_importances(wide: pd.DataFrame, x_label: str) -> Figure:
     return figure
 
 
-def _response_curves(curves: pd.DataFrame, names: list[str], samples: Samples) -> Figure:
-    figure, axes, columns = multiples(len(names), sharey=True)
+def _response_curves(curves: pd.DataFrame, names: list[str], inputs: Inputs) -> Figure:
+    samples, titles = inputs.samples, shortened(map(inputs.with_unit, inputs.samples.names), 45)
+    classed = any(samples.levels[samples.names.index(name)] for name in names)
+    figure, axes, columns = multiples(len(names), 2.1 + 0.4 * classed, sharey=True)
     for index, (own, name) in enumerate(zip(axes, names, strict=True)):
         curve, column = curves[curves["covariate"] == name], samples.names.index(name)
         if samples.levels[column]:
@@ -157,13 +161,13 @@ def _response_curves(curves: pd.DataFrame, names: list[str], samples: Samples) -
             tenths = np.quantile(samples.x[:, column], np.arange(1, 10) / 10)
             own.vlines(tenths, 0, 0.04, transform=own.get_xaxis_transform(), color=INK, linewidth=0.6)
             own.xaxis.set_major_locator(MaxNLocator(4))
-        y_label = view_of(samples.task).response_label.format(samples.target.name)
-        label(own, name[:30], "" if index % columns else y_label)
+        y_label = view_of(samples.task).response_label.format(samples.target.with_unit(samples.target.name))
+        label(own, titles[column], "" if index % columns else y_label)
     return figure
 
 
 def _draw_classes(axes: Any, curve: pd.DataFrame) -> None:
-    places, labels = np.arange(len(curve)), [literal(each, 14) for each in curve["label"]]
+    places, labels = np.arange(len(curve)), names_of(curve["label"], 20)
     axes.vlines(
         places, curve["lowest"].to_numpy(), curve["highest"].to_numpy(), DISTINCT[0], alpha=0.3, linewidth=4
     )

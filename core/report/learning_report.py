@@ -93,8 +93,6 @@ def _gaps(study: Study, curves: dict[str, pd.DataFrame]) -> Figure:
             )
         own.axhline(0, color=FAINT, linewidth=0.8)
         tick_at(own, table[x])
-        label(
-            own, x_label, f"Optimism of random folds ({TITLES[study.task.metric]})" if own is axes[0] else ""
-        )
+        label(own, x_label, f"Optimism of random folds, in {study.score_label}" if own is axes[0] else "")
     figure_legend(figure, lines, 7)
     return figure

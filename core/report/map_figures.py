@@ -3,44 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..runtime.arrays import Array
-from ..spatial.ground import is_geographic
+from ..data.target import Target
 from ..validation.rates import Rates
+from .lettering import fitted
+from .map_frames import Frames
 from .palette import AMOUNT, DISSIMILARITY, DISTINCT, SUSCEPTIBILITY, shades
-from .style import FAINT, INK, label, legend, literal, panels
+from .style import FAINT, INK, label, legend, panels
 from .tasks.view import TaskView
-
-if TYPE_CHECKING:
-    from ..predict.written import Map
-
-
-def _frames(mapped: Map, count: int) -> tuple[Figure, list[Any]]:
-    width, height = mapped.grid.cell_metres()
-    shape = mapped.grid.height * height / (mapped.grid.width * width)
-    return panels(
-        count, height=float(np.clip((5.6 if count == 1 else 2.6) * shape + 0.7, 2.4, 6)), sharey=True
-    )
-
-
-def _draw(axes: Any, mapped: Map, values: Array, title: str = "", **colouring: Any) -> Any:
-    grid = mapped.grid
-    x, y = grid.coordinates(np.array([0, grid.width]), np.array([grid.height, 0]))
-    width, height = grid.cell_metres()
-    aspect = abs((x[1] - x[0]) / (y[1] - y[0])) * grid.height * height / (grid.width * width)
-    image = axes.imshow(values, extent=(*x, *y), aspect=aspect, interpolation="nearest", **colouring)
-    axes.set_ylim(sorted(y))
-    axes.ticklabel_format(style="plain", useOffset=False)
-    axes.locator_params(nbins=4)
-    names = ("Longitude (°)", "Latitude (°)") if is_geographic(grid.crs) else ("Easting", "Northing")
-    label(axes, names[0], names[1] if axes.get_subplotspec().is_first_col() else "", title)
-    return image
 
 
 def _ramp(colours: Sequence[str], low: float, high: float) -> dict[str, Any]:
@@ -49,67 +25,57 @@ def _ramp(colours: Sequence[str], low: float, high: float) -> dict[str, Any]:
 
 def _colour_bar(figure: Figure, image: Any, axes: Any, name: str, extend: str = "neither") -> None:
     bar = figure.colorbar(image, ax=axes, shrink=0.7, extend=extend)
-    bar.set_label(literal(name), fontsize=9)
+    bar.set_label(fitted(name, 0.8 * figure.get_figheight()), fontsize=9)
     bar.ax.tick_params(labelsize=8)
     bar.outline.set_visible(False)
 
 
-def main_map(mapped: Map, view: TaskView, target: str) -> Figure:
-    figure, (axes,) = _frames(mapped, 1)
-    image = _draw(
-        axes, mapped, mapped.previews["output"][0], **_ramp(view.colours, *view.span or mapped.stretch())
+def main_map(frames: Frames, view: TaskView, target: Target) -> Figure:
+    (figure, (axes,)), mapped = frames.figure(), frames.mapped
+    image = frames.draw(
+        axes, mapped.previews["output"][0], **_ramp(view.colours, *view.span or mapped.stretch())
     )
-    _colour_bar(figure, image, axes, view.map_label.format(target), "neither" if view.span else "both")
+    frames.mark(axes, target.events.capitalize() if target.classes else "Samples")
+    _colour_bar(figure, image, axes, view.map_label.format(target.label), "neither" if view.span else "both")
     return figure
 
 
-def classes(mapped: Map, names: Sequence[str]) -> Figure:
-    figure, (axes,) = _frames(mapped, 1)
+def classes(frames: Frames, names: Sequence[str]) -> Figure:
+    figure, (axes,) = frames.figure()
     colours = shades(SUSCEPTIBILITY, len(names))
-    _draw(
-        axes,
-        mapped,
-        mapped.previews["classes"][0],
-        cmap=ListedColormap(colours),
-        vmin=0.5,
-        vmax=len(names) + 0.5,
-    )
+    values = frames.mapped.previews["classes"][0]
+    frames.draw(axes, values, cmap=ListedColormap(colours), vmin=0.5, vmax=len(names) + 0.5)
     patches = [Patch(color=colour, label=name) for colour, name in zip(colours, names, strict=True)]
     axes.legend(handles=patches[::-1], frameon=False, fontsize=8, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
 
 
-def applicability(mapped: Map, threshold: float) -> Figure:
-    figure, (left, right) = _frames(mapped, 2)
-    index, inside = mapped.previews["applicability"]
-    image = _draw(
-        left, mapped, index, "Unlikeness to the samples", **_ramp(DISSIMILARITY, 0, 1.5 * threshold or 1)
+def applicability(frames: Frames, threshold: float) -> Figure:
+    figure, (left, right) = frames.figure(2)
+    index, inside = frames.mapped.previews["applicability"]
+    image = frames.draw(
+        left, index, "Unlikeness to the samples", **_ramp(DISSIMILARITY, 0, 1.5 * threshold or 1)
     )
     _colour_bar(figure, image, left, "Dissimilarity index", "max")
     colours = ListedColormap([DISTINCT[5], "#dfe5e9"])
-    _draw(right, mapped, inside, "Outside the area of applicability (red)", cmap=colours, vmin=0, vmax=1)
+    frames.draw(right, inside, "Outside the area of applicability (red)", cmap=colours, vmin=0, vmax=1)
     return figure
 
 
-def limits(mapped: Map, name: str) -> Figure:
-    figure, axes = _frames(mapped, 2)
+def limits(frames: Frames, name: str) -> Figure:
+    (figure, axes), mapped = frames.figure(2), frames.mapped
     for own, values, title in zip(
         axes, mapped.previews["interval"], ("Lower limit", "Upper limit"), strict=True
     ):
-        image = _draw(own, mapped, values, title, **_ramp(AMOUNT, *mapped.stretch("interval")))
+        image = frames.draw(own, values, title, **_ramp(AMOUNT, *mapped.stretch("interval")))
     _colour_bar(figure, image, axes, name, "both")
     return figure
 
 
-def spread(mapped: Map, name: str) -> Figure:
-    figure, (axes,) = _frames(mapped, 1)
-    image = _draw(
-        axes,
-        mapped,
-        mapped.previews["spread"][0],
-        **_ramp(DISSIMILARITY, 0, mapped.stretch("spread")[1] or 1),
-    )
-    _colour_bar(figure, image, axes, name, "max")
+def spread(frames: Frames, name: str) -> Figure:
+    (figure, (axes,)), mapped = frames.figure(), frames.mapped
+    colouring = _ramp(DISSIMILARITY, 0, mapped.stretch("spread")[1] or 1)
+    _colour_bar(figure, frames.draw(axes, mapped.previews["spread"][0], **colouring), axes, name, "max")
     return figure
 
 

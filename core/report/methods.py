@@ -44,10 +44,9 @@ def methods_section(
 
 def _data(problem: Problem) -> str:
     samples = problem.samples
-    subject = samples.target.label if samples.target.events == "presences" else "landslide susceptibility"
     classes, balance = int((samples.levels > 0).sum()), samples.target.balance(samples.y)
     return (
-        f"We modelled {subject} from {len(samples):,} samples{balance} and "
+        f"We modelled {samples.target.subject} from {len(samples):,} samples{balance} and "
         f"{counted(len(samples.covariates), 'covariate')}{f' ({classes} categorical)' if classes else ''}."
     )
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import cycle
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,14 @@ from ..learners import AVERAGE, ENSEMBLE, model_title
 from ..learners.base import Exhibit
 from ..model.model import Model
 from ..runtime.wording import distance, number
+from ..spatial.ground import crs_name
 from . import map_figures as figures
+from .lettering import literal
+from .map_frames import Frames
 from .page import Block, Picture, Section, Table
 from .palette import DISTINCT
-from .style import label, legend, literal, panels
+from .style import label, legend, panels
 from .tasks.view import TaskView
-
-if TYPE_CHECKING:
-    from ..predict.written import Map
-
 
 _OPEN_ROWS = 6
 
@@ -68,17 +66,18 @@ def _shown(exhibit: Exhibit, name: str) -> Block:
     return Picture(name, figure, exhibit.caption)
 
 
-def map_section(mapped: Map, model: Model, view: TaskView) -> Section:
+def map_picture(frames: Frames, model: Model, view: TaskView) -> Picture:
+    mapped = frames.mapped
     width, height = mapped.grid.cell_metres()
     units = f"cells of {number(width)} × {number(height)} m"
     if mapped.units is not None:
         units = f"{mapped.units['predicted'].count():,} mapping units"
-    caption = f"{number(mapped.areas['mapped'] / 1e6)} km² in {units}."
-    picture = Picture("map", figures.main_map(mapped, view, model.target.label), caption)
-    return Section("The map", [picture, view.map_note] if view.map_note else [picture])
+    caption = f"{number(mapped.areas['mapped'] / 1e6)} km² in {units}; {crs_name(mapped.grid.crs)}."
+    return Picture("map", figures.main_map(frames, view, model.target), caption)
 
 
-def trust_section(mapped: Map, model: Model, level: float, coverage: pd.Series | None) -> Section:
+def trust_section(frames: Frames, model: Model, level: float, coverage: pd.Series | None) -> Section:
+    mapped = frames.mapped
     blocks: list[Block] = []
     if model.applicability:
         threshold = model.applicability.threshold
@@ -93,12 +92,12 @@ def trust_section(mapped: Map, model: Model, level: float, coverage: pd.Series |
         blocks.append(
             f"The dissimilarity index is {meaning}. "
             f"Cross-validation tested the model up to an index of {number(threshold)}. Cells beyond that, in a "
-            f"class that no sample has{bounds}, are outside the area of applicability: {mapped.outside:.1%} of the map."
+            f"class that no sample has{bounds}, are outside the area of applicability."
         )
         if "applicability" in mapped.previews:
             blocks.append(
                 Picture(
-                    "applicability", figures.applicability(mapped, threshold), "Where not to trust the map."
+                    "applicability", figures.applicability(frames, threshold), "Where not to trust the map."
                 )
             )
     if coverage is not None and np.isfinite(coverage["All"]):
@@ -112,7 +111,7 @@ def trust_section(mapped: Map, model: Model, level: float, coverage: pd.Series |
         blocks.append(Table(table, "The same by the level of the prediction."))
     if "interval" in mapped.previews:
         caption = f"A new sample is expected between these limits {level:.0%} of the time."
-        blocks.append(Picture("limits", figures.limits(mapped, model.target.label), caption))
+        blocks.append(Picture("limits", figures.limits(frames, model.target.label), caption))
     if "spread" in mapped.previews:
         caption = "The standard deviation of a new sample about the map, from the same errors as the limits."
         if model.halves:
@@ -123,9 +122,7 @@ def trust_section(mapped: Map, model: Model, level: float, coverage: pd.Series |
         blocks.append(
             Picture(
                 "spread",
-                figures.spread(
-                    mapped, "Standard deviation" + f" ({model.target.unit})" * bool(model.target.unit)
-                ),
+                figures.spread(frames, model.target.with_unit("Standard deviation")),
                 caption,
             )
         )

@@ -19,6 +19,7 @@ from ..io.write.staging import Staging, write_bytes
 from ..runtime.brief import Brief
 from ..runtime.job import Job
 from ..runtime.wording import number
+from .lettering import complete_fonts
 
 _PAGE_DPI, _PRINT_DPI = 130, 300
 _MOST_ROWS = 500
@@ -61,6 +62,7 @@ class Picture:
 
     def render(self, kind: str, dpi: int) -> bytes:
         buffer = io.BytesIO()
+        complete_fonts(self.figure)
         self.figure.savefig(buffer, format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None)
         return buffer.getvalue()
 
@@ -78,26 +80,29 @@ class Section:
 
 @dataclass(frozen=True)
 class Card:
-    """A headline figure."""
+    """A headline figure. `tone` is "leading" for the one to quote, or "good" or "bad" for a verdict."""
 
     label: str
     value: str
     note: str = ""
+    tone: str = ""
 
 
 @dataclass(frozen=True)
 class Report(Brief):
-    """`lead` gives the result in plain words."""
+    """The first screen has the `opening` picture and the `cards`. `lead` gives the result in plain words."""
 
     title: str
     lead: list[str]
     sections: list[Section]
     cards: list[Card] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    opening: Picture | None = None
 
     @property
     def pictures(self) -> list[Picture]:
-        return [block for section in self.sections for block in section.blocks if isinstance(block, Picture)]
+        blocks = [self.opening, *(block for section in self.sections for block in section.blocks)]
+        return [block for block in blocks if isinstance(block, Picture)]
 
     def html(self, job: Job | None = None) -> str:
         images = {}

@@ -37,11 +37,15 @@ def residuals_section(pattern: ResidualPattern | None, result: SchemeResult) -> 
             "Variograms. A curve that rises with distance shows autocorrelation; the gap between the two is what "
             "the model explains."
         )
-        blocks.append(Picture("variogram", _variograms(*tables, scheme_colour(result.scheme)), caption))
+        blocks.append(
+            Picture(
+                "variogram", _variograms(*tables, scheme_colour(result.scheme), samples.target.unit), caption
+            )
+        )
     return Section(title, blocks)
 
 
-def _variograms(target: pd.DataFrame, residuals: pd.DataFrame, colour: str) -> Figure:
+def _variograms(target: pd.DataFrame, residuals: pd.DataFrame, colour: str, measure: str) -> Figure:
     figure, (axes,) = panels(height=2.7)
     metres, unit = distance_unit(target["distance"].max())
     for table, look, own, name in ((target, "s--", FAINT, "Target"), (residuals, "o-", colour, "Residuals")):
@@ -49,6 +53,10 @@ def _variograms(target: pd.DataFrame, residuals: pd.DataFrame, colour: str) -> F
         axes.plot(*points, look, color=own, markersize=4, linewidth=1.2, label=name)
     axes.set_xlim(left=0)
     axes.set_ylim(0, 1.08 * axes.get_ylim()[1])
-    label(axes, f"Distance between samples ({unit})", "Semivariance")
+    label(
+        axes,
+        f"Distance between samples ({unit})",
+        f"Semivariance, ({measure})²" if measure else "Semivariance",
+    )
     legend(axes)
     return figure

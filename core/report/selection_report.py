@@ -112,7 +112,7 @@ def _collinearity_section(found: SelectionStudy) -> Section:
 
 
 def _search_section(found: SelectionStudy) -> Section:
-    tried, metric = found.steps[found.steps["action"] == "tried"], TITLES[found.study.task.metric]
+    tried, metric = found.steps[found.steps["action"] == "tried"], found.study.score_label
     blocks: list[Block] = []
     if len(tried):
         figure, (axes,) = panels(height=2.6)

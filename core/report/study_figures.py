@@ -9,7 +9,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..data.metrics import TITLES
 from ..folds import scheme_title
 from ..studies.study import Study
 from ..validation.procedure import BEST
@@ -51,7 +50,7 @@ def score_curves(study: Study, table: pd.DataFrame, x: str, x_label: str) -> Fig
         for scheme, rows in table[table["model"] == model].groupby("scheme", sort=False):
             own.plot(rows[x].to_numpy(), rows["score"].to_numpy(), **scheme_look(scheme, study.schemes))
         tick_at(own, table[x])
-        label(own, x_label, "" if index % columns else TITLES[study.task.metric], panel_title(model))
+        label(own, x_label, "" if index % columns else study.score_label, panel_title(model))
     figure_legend(figure, scheme_lines(study.schemes))
     return figure
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import ceil
 from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.ticker import FixedLocator
 
 from ..folds import scheme_of, scheme_title
+from .lettering import fitted, inches_of, literal, shortened
 
 INK, FAINT, GRID = "#1d2b36", "#8796a1", "#e4e9ed"
 _WIDTH = 7.2
@@ -32,14 +34,18 @@ def panels(count: int = 1, columns: int = 3, height: float = 3.0, **sharing: Any
 
 
 def label(axes: Any, x: str = "", y: str = "", title: str = "") -> None:
-    axes.set_xlabel(literal(x), fontsize=9)
-    axes.set_ylabel(literal(y), fontsize=9)
-    axes.set_title(literal(title), fontsize=9)
+    rows, columns = axes.get_subplotspec().get_gridspec().get_geometry()
+    width, height = axes.figure.get_size_inches() / (columns, rows) - (0.3 + 0.8 / columns, 0.6)
+    if isinstance(axes.yaxis.get_major_locator(), FixedLocator):
+        width -= max(inches_of(each.get_text()) for each in axes.get_yticklabels()) * (columns == 1)
+    axes.set_xlabel(fitted(x, width), fontsize=9)
+    axes.set_ylabel(fitted(y, height), fontsize=9)
+    axes.set_title(fitted(title, width), fontsize=9)
 
 
-def literal(text: str, most: int = 60) -> str:
-    """Users' text as matplotlib must get it: not read as mathematics, and short enough to lay out."""
-    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+def names_of(names: Iterable[object], most: int) -> list[str]:
+    """For ticks and legends."""
+    return [literal(name) for name in shortened(names, most)]
 
 
 def legend(axes: Any, handles: Sequence[Any] | None = None, above: bool = False) -> None:

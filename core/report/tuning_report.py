@@ -134,7 +134,7 @@ def _curves(found: TuningStudy) -> Figure:
             own.plot(best[name].to_numpy(), best["score"].to_numpy(), color=colour, zorder=3, **_STAR)
         _scale_for(own, np.unique(settings[name]))
         own.margins(0.08)
-        label(own, name, "" if index % columns else TITLES[study.task.metric], panel_title(model))
+        label(own, name, "" if index % columns else study.score_label, panel_title(model))
     star = Line2D([], [], color=FAINT, label="Best setting", **_STAR)
     figure_legend(figure, [*scheme_lines(study.schemes), star])
     return figure

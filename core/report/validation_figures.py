@@ -14,7 +14,7 @@ from ..runtime.arrays import Array
 from ..spatial.ground import flattened
 from ..validation.results import SchemeResult, Validation
 from .palette import DISTINCT
-from .style import INK, label, legend, panels, scheme_colour, scheme_patches
+from .style import GRID, INK, label, legend, panels, scheme_colour, scheme_patches
 from .titles import short_model_name
 
 
@@ -75,10 +75,9 @@ def fold_scores(validation: Validation) -> Figure:
         ]
         draw_boxes(axes, scores, index, width, scheme_colour(result.scheme))
     axes.set_xticks(range(len(models)), [short_model_name(model) for model in models])
-    axes.grid(axis="y", color="#e4e9ed")
-    label(
-        axes, "Model", f"{TITLES[metric]} in each fold ({'higher' if metric == 'auc' else 'lower'} is better)"
-    )
+    axes.grid(axis="y", color=GRID)
+    name = validation.problem.samples.target.with_unit(TITLES[metric])
+    label(axes, "Model", f"{name} in each fold; {'higher' if metric == 'auc' else 'lower'} is better")
     legend(axes, scheme_patches([result.scheme for result in validation.schemes]), above=True)
     return figure
 

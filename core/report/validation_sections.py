@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.metrics import TITLES, TRIMMED
-from ..data.tasks import Task
 from ..folds import scheme_title
-from ..learners import model_title
 from ..runtime.wording import distance
 from ..studies.diagnostics import Reach
 from ..validation.headline import Headline
@@ -16,11 +14,12 @@ from ..validation.procedure import BEST
 from ..validation.results import Validation
 from . import validation_figures as figures
 from .page import Block, Card, Picture, Section, Table
+from .titles import full_title
 
 
 def cards(headline: Headline) -> list[Card]:
     leading = headline.validation.leading
-    verdict = [Card("Verdict", headline.verdict.title)] if headline.verdict else []
+    verdict = [_verdict(headline)]
     if headline.withheld:
         return verdict
     others = [result for result in reversed(headline.validation.schemes) if result is not leading]
@@ -29,6 +28,7 @@ def cards(headline: Headline) -> list[Card]:
             result.folding.record.meaning,
             headline.score_text(result),
             headline.interval_text(result) + headline.scope(result),
+            "leading" if result is leading else "",
         )
         for result in (leading, *others)
     ]
@@ -37,6 +37,16 @@ def cards(headline: Headline) -> list[Card]:
             1, Card(f"Against ground near the {headline.events}", f"AUC {headline.task.text(nearby)}")
         )
     return verdict + scores
+
+
+def _verdict(headline: Headline) -> Card:
+    if headline.verdict:
+        return Card("Verdict", headline.verdict.title, headline.verdict.reason, "bad")
+    if headline.validation.leading.folding.record.flatters or not np.isfinite(headline.interval[0]):
+        return Card("Verdict", "Not tested in space", "This run cannot say how good a map would be.", "bad")
+    rival = "guessing" if headline.task.logistic else "the mean of the samples"
+    note = "There are enough samples, and no sign that a covariate gives the answer away."
+    return Card("Verdict", f"Better than {rival}", note, "good")
 
 
 def folds_section(validation: Validation, reach: Reach) -> Section:
@@ -69,15 +79,11 @@ def folds_section(validation: Validation, reach: Reach) -> Section:
     )
 
 
-def _title(model: str, task: Task) -> str:
-    return "Best in each fold" if model == BEST else model_title(model, task)
-
-
 def scores_section(headline: Headline) -> Section:
     validation, task = headline.validation, headline.task
     leading, comparison = validation.leading, headline.comparison().set_index("model")
     models = [*comparison.index, BEST]
-    table = pd.DataFrame({"Model": [_title(model, task) for model in models]})
+    table = pd.DataFrame({"Model": [full_title(model, task) for model in models]})
     for result in validation.schemes:
         table[scheme_title(result.scheme)] = [result.score(model) for model in models]
     if leading.is_weighted:
@@ -91,7 +97,9 @@ def scores_section(headline: Headline) -> Section:
         "'Best in each fold' picks its model and settings from the training samples alone. It gives the headline, "
         "because the winner's own score was picked for being high. Models are compared fold by fold under "
         f"'{scheme_title(leading.scheme)}', allowing for their shared training samples.",
-        Table(table, f"{TITLES[task.metric]}, {task.averaging}."),
+        Table(
+            table, f"{validation.problem.samples.target.with_unit(TITLES[task.metric])}, {task.averaging}."
+        ),
         Picture(
             "scores", figures.fold_scores(validation), "Scores in each fold. A box spans the middle half."
         ),

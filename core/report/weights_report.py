@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from .page import Block, Picture, Report, Section, Table
 from .palette import DISTINCT
 from .run_sections import inflation_section, versions
-from .style import FAINT, INK, label, literal, panels
+from .style import FAINT, INK, label, names_of, panels
 
 _MOST_DRAWN, _MOST_CLASSES_DRAWN = 30, 40
 _HEADINGS = {
@@ -71,7 +71,7 @@ def _contrasts(own: pd.DataFrame) -> Figure:
         ecolor=INK,
         error_kw={"lw": 1},
     )
-    axes.set_yticks(rows, [literal(str(name), 40) for name in own["class"]])
+    axes.set_yticks(rows, names_of(own["class"], 45))
     axes.invert_yaxis()
     axes.axvline(0, color=FAINT, linewidth=1)
     label(axes, "Contrast (W+ less W−)")

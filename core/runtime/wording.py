@@ -27,3 +27,14 @@ def series(words: Iterable[object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    """A small share is never rounded to nothing."""
+    return "Less than 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
+
+
+def round_down(value: float) -> float:
+    """To 1, 2 or 5 times a power of ten."""
+    power = 10.0 ** np.floor(np.log10(value))
+    return float(max(step * power for step in (1, 2, 5) if step == 1 or step * power <= value))

@@ -121,6 +121,15 @@ class Grid:
         geotransform = (float(left), x_by_column, x_by_row, float(top), y_by_column, y_by_row)
         return Grid(self.crs, geotransform, window.width, window.height)
 
+    def stride_for(self, most: int) -> int:
+        """Every how many cells to take, so that no side has more than `most`."""
+        return ceil(max(self.width, self.height) / most)
+
+    def coarsened(self, stride: int) -> Grid:
+        """A cell for each square of so many."""
+        terms = (term * stride if at % 3 else term for at, term in enumerate(self.geotransform))
+        return Grid(self.crs, tuple(terms), ceil(self.width / stride), ceil(self.height / stride))
+
     def turned(self, degrees: float) -> Grid:
         """The same lon/lat grid with its longitudes counted a whole turn further."""
         return replace(self, geotransform=(self.geotransform[0] + degrees, *self.geotransform[1:]))

@@ -32,6 +32,16 @@ def crs_name(crs: str) -> str:
     return ":".join(parsed.to_authority() or (parsed.name,))
 
 
+def unit_size(crs: str) -> float:
+    """The metres in a unit of a CRS that is not in degrees."""
+    return float(CRS.from_user_input(crs).axis_info[0].unit_conversion_factor)
+
+
+def unit_name(crs: str) -> str:
+    """That of the coordinates, such as "metre"."""
+    return CRS.from_user_input(crs).axis_info[0].unit_name
+
+
 @lru_cache(maxsize=64)
 def is_geographic(crs: str) -> bool:
     return bool(CRS.from_user_input(crs).is_geographic)
@@ -69,7 +79,7 @@ def ground_coordinates(x: Array, y: Array, crs: str | None) -> Array:
         return np.column_stack([x, y]).astype(float)
     parsed = CRS.from_user_input(crs)
     if parsed.geodetic_crs is None:
-        return np.column_stack([x, y]) * float(parsed.axis_info[0].unit_conversion_factor)
+        return np.column_stack([x, y]) * unit_size(crs)
     # Staying on the CRS's own datum moves all points alike, by too little to change a distance.
     unit = parsed.geodetic_crs.axis_info[0].unit_conversion_factor
     longitude, latitude = (unit * angle for angle in transform(x, y, crs, parsed.geodetic_crs.to_wkt()))

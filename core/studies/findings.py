@@ -32,6 +32,7 @@ from .study import Study
 
 # These import GDAL, which arrays can do without.
 if TYPE_CHECKING:
+    from ..predict.backdrop import Backdrop
     from ..predict.map_files import MapFiles
     from ..predict.written import Map
 
@@ -49,7 +50,7 @@ class Diagnostics:
 
 @dataclass
 class Findings(Brief):
-    """`model` is None after `cross_validate`; `map` and `files` are set by `make_map` alone."""
+    """`model` is None after `cross_validate`; `map`, `files` and `backdrop` are set by `make_map` alone."""
 
     study: Study = field(repr=False)
     headline: Headline = field(repr=False)
@@ -59,6 +60,7 @@ class Findings(Brief):
     files: MapFiles | None = field(default=None, repr=False)
     fold_models: FoldModels = field(default=(), repr=False)
     rates: Rates | None = field(default=None, repr=False)
+    backdrop: Backdrop | None = field(default=None, repr=False)
 
     @property
     def classes(self) -> pd.DataFrame | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..data.metrics import TITLES
 from ..data.samples import Samples
 from ..data.tasks import Task
 from ..folds import Folding, leading_scheme
@@ -26,6 +27,10 @@ class Study(Brief):
     @property
     def samples(self) -> Samples:
         return self.inputs.samples
+
+    @property
+    def score_label(self) -> str:
+        return self.samples.target.with_unit(TITLES[self.task.metric])
 
     @property
     def task(self) -> Task:

@@ -40,8 +40,8 @@ class _QuantityWording:
             if r2 >= 0.005
             else "are no better than the mean of the samples"
         )
-        unit = target.unit or f"the unit of '{target.name}'"
-        return f". That is the typical error in {unit}. The predictions {skill} (R² {r2:.2f})."
+        unit = "" if target.unit else f" in the unit of '{target.name}'"
+        return f". That is the typical error{unit}. The predictions {skill} (R² {r2:.2f})."
 
     def flattery(self, gap: float, score: float) -> str:
         return f"by understating the error by {gap / score:.0%}" if gap >= 0.005 * score > 0 else ""
@@ -121,7 +121,8 @@ class Headline:
         }
 
     def score_text(self, result: SchemeResult) -> str:
-        return f"{TITLES[self.metric]} {self.task.text(result.estimate())}"
+        unit = self.validation.problem.samples.target.unit
+        return f"{TITLES[self.metric]} {self.task.text(result.estimate())} {unit}".rstrip()
 
     @cached_property
     def interval(self) -> tuple[float, float]:

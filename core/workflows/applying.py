@@ -1,11 +1,8 @@
-"""Applying a model to other rasters, or to other points."""
+"""Applying a model to other rasters."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
-
-import pandas as pd
 
 from ..data.features import Features
 from ..io import PathLike
@@ -18,9 +15,7 @@ from ..model.model import Model
 from ..predict.cells import predict_map
 from ..predict.map_files import MapFiles
 from ..predict.matching import as_trained, check_familiar, doubt_all_flat, match, require_like_support
-from ..predict.points import PointPredictions, point_features, product_table, score_points
 from ..predict.written import Map, map_grid
-from ..prepare.extraction import points_of
 from ..prepare.inputs import open_rasters
 from ..prepare.map_sample import sample_map
 from ..runtime.job import Job
@@ -83,32 +78,3 @@ def on_cells(
         job.info("The model keeps no class breaks, so any classes are parted on this map alone.")
         model = replace(model, grading=Grading.learn(model.predict_many(whole, job), whole.areas))
     return model, whole
-
-
-def predict_points(
-    model: Model | PathLike,
-    points: LayerLike,
-    rasters: RastersLike | None = None,
-    fields: Sequence[str] = (),
-    target: str | None = None,
-    by_order: bool = False,
-    level: float = 0.9,
-    job: Job | None = None,
-    crs: str = "",
-) -> PointPredictions:
-    """Predict for points, or polygons if the model is of such, and score that against any field `target`.
-
-    Covariates come from `rasters` and `fields`. One that is in neither is looked for in the table.
-    `crs` is that of the coordinate columns, if `points` is a DataFrame.
-    """
-    reading, checking, predicting = (job or Job()).split(2, 1, 3)
-    model, located = as_model(model, reading), points_of(points, crs, or_polygons=True)
-    features, rows = point_features(model, located, Rasters.of(rasters), fields, by_order, reading)
-    if not getattr(rasters, "dem", None):
-        doubt_all_flat(model, features, checking)
-    checking.info(check_familiar(model, features, "the layer", checking))
-    table = product_table(model, features, level, predicting).set_index(rows).reindex(range(len(located)))
-    metrics = (
-        score_points(model, located.column(target), table, features, predicting) if target else pd.DataFrame()
-    )
-    return PointPredictions(located, table, metrics, model)

@@ -99,6 +99,7 @@ def make_map(
     """`train_model`, then predict every cell of `area` that has data, or every unit of an `Inventory`."""
     from ..io.read.stack import Stack
     from ..io.read.vectors import as_layer
+    from ..predict.backdrop import backdrop_of
     from ..predict.cells import predict_map
     from ..predict.map_files import MapFiles
     from ..predict.units import predict_units
@@ -133,6 +134,7 @@ def make_map(
     else:
         units = inputs.extraction.points.layer
         analysis.map = predict_units(model, units, inputs.mapped, whole, stack, polygons, files, mapping)
+    analysis.backdrop = backdrop_of(analysis.map, stack, inputs.extraction, mapping)
     return analysis
 
 

@@ -174,7 +174,7 @@ def test_every_parameter_has_help_and_survives_being_saved(qgis):
     algorithms = [
         each for each in qgis.processingRegistry().providerById("spatialcv").algorithms() if each.groupId()
     ]
-    assert len(algorithms) == 26
+    assert len(algorithms) == 27
     for algorithm in algorithms:
         assert len(algorithm.shortHelpString()) > 80
         for parameter in algorithm.parameterDefinitions():

@@ -2,6 +2,7 @@
 
 import configparser
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -57,6 +58,19 @@ def test_the_zip_meets_the_plugin_repositorys_rules(unpacked):
     assert f'version = "{general["version"]}"' in (ROOT / "pyproject.toml").read_text()
 
 
+def test_the_zip_holds_the_manual_with_working_links(unpacked):
+    pages = {path: path.read_text(encoding="utf-8") for path in (unpacked / "spatialcv" / "help").iterdir()}
+    assert len(pages) == len([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+    for path, text in pages.items():
+        for file, anchor in re.findall(r'(?:href|src)="([^"#]*)#?([^"]*)"', text):
+            target = path.parent / file if file else path
+            assert target.exists() and (not anchor or f'id="{anchor}"' in pages[target]), (
+                path.name,
+                file,
+                anchor,
+            )
+
+
 def test_loading_the_plugin_imports_nothing_heavy(unpacked):
     code = f"""
 import os, sys
@@ -71,7 +85,7 @@ os._exit(0)
 """
     assert (
         python(code, unpacked, QT_QPA_PLATFORM="offscreen", QGIS_CUSTOM_CONFIG_PATH=str(unpacked)).strip()
-        == "28 []"
+        == "29 []"
     )
 
 

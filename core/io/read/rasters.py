@@ -26,6 +26,8 @@ from .meaning import FLAT, names_direction, period_of, why_classes
 
 # Band metadata by which our own tools say whether a band holds classes, and the period of directions.
 CATEGORICAL_KEY, PERIOD_KEY = "SPATIALCV_CATEGORICAL", "SPATIALCV_PERIOD"
+# What a band of one of our maps shows, in words for a printed sheet.
+TITLE_KEY = "SPATIALCV_TITLE"
 _GENERIC_NAME = re.compile(r"(band|layer|lyr)?[ _.]*\d*|gr[ae]y", re.IGNORECASE)
 _MASK_NAME = re.compile(r"alpha|mask|transparen|opacity", re.IGNORECASE)
 _NO_DATA_NAME = re.compile(r"no[ _-]?data", re.IGNORECASE)

@@ -47,9 +47,13 @@ class Stack:
     def pieces(self) -> list[tuple[int, int]]:
         return [band.piece for band in self.bands]
 
+    @property
+    def block_size(self) -> Window:
+        return self.grid.first_block(len(self.bands), self.pieces)
+
     def blocks(self, window: Window | None = None) -> list[Window]:
         """The windows in which to read all of the grid, or a part."""
-        size = self.grid.first_block(len(self.bands), self.pieces)
+        size = self.block_size
         return (window or self.grid.whole).tiles(size.width, size.height)
 
     def read(self, window: Window, job: Job) -> Array:
@@ -99,7 +103,7 @@ class Stack:
     def values_at(self, cells: Array, job: Job) -> Array:
         """float32 values, shape (cells, bands); only the blocks that hold a cell are read."""
         rows, columns = np.divmod(cells, self.grid.width)
-        size = self.grid.first_block(len(self.bands), self.pieces)
+        size = self.block_size
         block = np.where(cells < 0, -1, rows // size.height * self.grid.width + columns // size.width)
         order = np.argsort(block, kind="stable")
         members = [

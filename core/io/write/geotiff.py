@@ -19,7 +19,7 @@ from ...runtime.limits import enforce
 from ...spatial.grid import TILE, Grid, Window
 from .. import PathLike
 from ..read.gdal_errors import gdal_errors
-from ..read.rasters import CATEGORICAL_KEY, PERIOD_KEY
+from ..read.rasters import CATEGORICAL_KEY, PERIOD_KEY, TITLE_KEY
 from .refusals import FULL_DISK, require_space, unwritable
 from .staging import Staging, staged
 
@@ -35,6 +35,8 @@ class OutputBand:
     categorical: bool = False
     classes: Mapping[float, str] = field(default_factory=dict)
     period: float = 0
+    unit: str = ""
+    title: str = ""
 
 
 def require_room(path: PathLike, grid: Grid, bands: int) -> None:
@@ -158,6 +160,10 @@ def _describe(target: gdal.Band, band: OutputBand, no_data: float) -> None:
     target.SetDescription(band.name)
     target.SetNoDataValue(no_data)
     target.SetMetadataItem(CATEGORICAL_KEY, "YES" if band.categorical or band.classes else "NO")
+    if band.unit:
+        target.SetUnitType(band.unit)
+    if band.title:
+        target.SetMetadataItem(TITLE_KEY, band.title)
     if band.period:
         target.SetMetadataItem(PERIOD_KEY, repr(band.period))
     if band.classes:

@@ -49,6 +49,9 @@ class Frame(Stored, kind="frame"):
         # Not a matrix product, whose rounding can depend on the other rows: equal places must stay equal.
         return ((ground - self.origin)[:, :, None] * self.directions).sum(axis=1)
 
+    def undo(self, places: Array) -> Array:
+        return self.origin + places @ self.directions.T
+
     def check(self, levels: Array) -> None:
         require_array(self.origin, np.float64, (None,), "frame")
         require(len(self.origin) in (2, 3), "frame")

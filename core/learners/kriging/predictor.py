@@ -93,7 +93,9 @@ class Kriged(SpatialPredictor, kind="kriged"):
         sources = source_table(self.surfaces, self.places, self.anchors)
         relevance = relevance_table(covariances, self.inputs, self.anchors, covariates)
         exhibits = [
-            Exhibit(f"The variogram of {subject}", curves, chart=True, axis="Semivariance"),
+            Exhibit(
+                f"The variogram of {subject}", curves, chart=True, axis="Semivariance (the target's unit²)"
+            ),
             Exhibit("The fitted variogram", parameter_table(covariances, variance)),
             Exhibit("How much of the variation between samples kriging puts down to each source", sources),
             Exhibit("The covariates that kriging relies on most", relevance),

@@ -10,8 +10,10 @@ from ...io.write.geotiff import OutputBand
 from ...model.model import Model
 from ...runtime.arrays import Array
 
-# Square metres that count towards each part of a map, such as "outside" or a class's number.
-Tally = dict[str | int, float]
+# Square metres that count towards each part of a map, such as "outside", a class's number, or a covariate and
+# a class of it that no sample has.
+Part = str | int | tuple[str, str]
+Tally = dict[Part, float]
 
 
 class Prediction:
@@ -37,8 +39,9 @@ class Product(ABC):
     fields: ClassVar[tuple[str, ...]]
     whole_numbers: ClassVar[bool] = False
 
+    @abstractmethod
     def bands(self, model: Model) -> list[OutputBand]:
-        return [OutputBand(name) for name in self.fields]
+        """One for each of `fields`."""
 
     def is_possible(self, model: Model) -> bool:
         return self.key in model.task.products

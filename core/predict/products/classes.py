@@ -24,7 +24,9 @@ class Classes(Product):
 
     def bands(self, model: Model) -> list[OutputBand]:
         names = class_names(len(model.grading.breaks) + 1) if model.grading else []
-        return [OutputBand("class", classes=dict(enumerate(names, 1)))]
+        return [
+            OutputBand("class", classes=dict(enumerate(names, 1)), title=f"Classes of {model.target.subject}")
+        ]
 
     def is_possible(self, model: Model) -> bool:
         return model.grading is not None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ...io.write.geotiff import OutputBand
 from ...model.model import Model, unvalidated
 from ...runtime.arrays import Array
 from .base import Prediction, Product
@@ -16,6 +17,13 @@ class Limits(Product):
     level: float
     key = "interval"
     fields = ("lower", "upper")
+
+    def bands(self, model: Model) -> list[OutputBand]:
+        target, kind = model.target, f"{100 * self.level:g}% prediction limit"
+        return [
+            OutputBand(name, unit=target.unit, title=f"{name.capitalize()} {kind} of {target.subject}")
+            for name in self.fields
+        ]
 
     def is_possible(self, model: Model) -> bool:
         return model.intervals is not None

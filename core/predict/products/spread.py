@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ...io.write.geotiff import OutputBand
 from ...model.model import Model
 from ...runtime.arrays import Array
 from .base import Prediction, Product
@@ -13,6 +14,13 @@ from .base import Prediction, Product
 class Spread(Product):
     key = "spread"
     fields = ("spread",)
+
+    def bands(self, model: Model) -> list[OutputBand]:
+        return [
+            OutputBand(
+                "spread", unit=model.target.unit, title=f"Standard deviation of {model.target.subject}"
+            )
+        ]
 
     def is_possible(self, model: Model) -> bool:
         return bool(model.intervals or model.halves)

@@ -17,7 +17,10 @@ class Value(Product):
     fields = ("predicted",)
 
     def bands(self, model: Model) -> list[OutputBand]:
-        return [OutputBand(model.task.band_name(model.target.label))]
+        target = model.target
+        return [
+            OutputBand(model.task.band_name(target.label), unit=target.unit, title=f"Map of {target.subject}")
+        ]
 
     def compute(self, prediction: Prediction) -> Array:
         return prediction.values[None]

@@ -60,7 +60,7 @@ def vector_covariate(
     if not field or measure == "distance":
         if field:
             job.warn(f"The field '{field}' plays no part in distances, so it was not used.")
-        band, nearest = OutputBand(name or f"distance_{layer.name}"), Nearest(layer, grid)
+        band, nearest = OutputBand(name or f"distance_{layer.name}", unit="m"), Nearest(layer, grid)
         _check_nearness(layer, nearest, grid, job)
         _write(output, grid, band, lambda window: nearest.find(window, job)[0], job)
         return band

@@ -69,7 +69,9 @@ def stack_covariates(
             values[:, ~mask.mask(window)] = np.nan
         return values
 
-    written = [OutputBand(band.name, band.categorical, band.classes, band.period) for band in described]
+    written = [
+        OutputBand(band.name, band.categorical, band.classes, band.period, band.unit) for band in described
+    ]
     empty = "The rasters have no data in the chosen area; check AREA, the CRSs and the no-data values."
     if bare_soil:
         empty = "No cell is bare on any date; add dates from after ploughing, or raise MAX_NDVI and MAX_NBR2."

@@ -16,7 +16,7 @@ from ...validation.procedure import BEST
 from ...validation.results import Validation
 from ..page import Picture, Section, Table
 from ..palette import SUSCEPTIBILITY
-from ..style import FAINT, INK, label, legend, literal, panels, scheme_colour
+from ..style import FAINT, INK, label, legend, names_of, panels, scheme_colour
 from .view import TaskView
 
 
@@ -86,8 +86,8 @@ def draw_confusion(axes: Any, counts: list[list[int]], classes: tuple[str, ...])
     for (row, column), count in np.ndenumerate(counts):
         axes.text(column, row, f"{count:,}", ha="center", va="center", color=INK)
     names = [
-        literal(f"{meaning}\n({name})", 22)
-        for meaning, name in zip(("Absent", "Present"), classes, strict=True)
+        f"{meaning}\n({name})"
+        for meaning, name in zip(("Absent", "Present"), names_of(classes, 11), strict=True)
     ]
     axes.set_xticks([0, 1], names)
     axes.set_yticks([0, 1], names, rotation=90, va="center", multialignment="center")
@@ -100,7 +100,7 @@ VIEW = TaskView(
     loss="Fall in AUC",
     response_label="Susceptibility",
     fit_metrics=("auc", "accuracy"),
-    map_label="Susceptibility",
+    map_label="Susceptibility (relative)",
     colours=SUSCEPTIBILITY,
     span=(0, 1),
     map_note="Susceptibility ranks places. It is not the chance of an event in any period, and its level depends on "

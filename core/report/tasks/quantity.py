@@ -44,7 +44,7 @@ def target_section(samples: Samples) -> Section:
         "beyond the quartiles."
     )
     table = Table(pd.DataFrame([describe_target(y)]))
-    return Section("The target", [table, Picture("target", _histogram(y, name), caption)])
+    return Section("The target", [table, Picture("target", _histogram(y, samples.target.label), caption)])
 
 
 def _histogram(y: Array, name: str) -> Figure:
@@ -75,7 +75,7 @@ def observed_against_predicted(results: list[SchemeResult]) -> Figure:
     figure, axes = panels(len(results), height=2.7 if len(results) > 2 else 3.4, sharex=True, sharey=True)
     for index, (own, result) in enumerate(zip(axes, results, strict=True)):
         draw_agreement(own, samples.y, result.predictions(), scheme_colour(result.scheme))
-        name = samples.target.name
+        name = samples.target.with_unit(samples.target.name)
         label(own, f"Predicted {name}", "" if index % 3 else f"Observed {name}", scheme_title(result.scheme))
     return figure
 

@@ -21,7 +21,7 @@ from .drainage import drainage_density
 from .flow import COMPASS, Flow, specific_catchment, spi, sti, twi
 from .radiation import direct_radiation
 from .surface import Surface
-from .variables import DEFAULT_VARIABLES, ELEVATION_UNITS, VARIABLES
+from .variables import DEFAULT_VARIABLES, ELEVATION_UNITS, UNITS, VARIABLES
 
 # Gives one variable's values in a window.
 Source = Callable[[Window, Surface], Array]
@@ -117,7 +117,10 @@ def terrain_covariates(
         values[:, np.isnan(surface.elevation())] = np.nan
         return values
 
-    bands = [OutputBand(name, classes=COMPASS if name == "flow_direction" else {}) for name in names]
+    bands = [
+        OutputBand(name, classes=COMPASS if name == "flow_direction" else {}, unit=UNITS.get(name, ""))
+        for name in names
+    ]
     # The bands' intermediate results take as much room again as 40 bands.
     write_blocks(output, terrain.grid, bands, compute, writing, terrain.empty, weight=len(names) + 40)
     job.info(f"'{Path(output).name}' has the bands {', '.join(names)}.")

@@ -45,6 +45,21 @@ LANDSLIDE_VARIABLES = (
     "twi",
     "drainage_density",
 )
+UNITS = {
+    "elevation": "m",
+    "slope": "degrees",
+    "aspect": "degrees",
+    "profile_curvature": "1/m",
+    "plan_curvature": "1/m",
+    "tpi": "m",
+    "tri": "m",
+    "tri_wilson": "m",
+    "roughness": "m",
+    "catchment_area": "m²",
+    "drainage_density": "km/km²",
+    "direct_radiation": "Wh/m²",
+    "direct_duration": "hours",
+}
 # Metres in each, in the order of the tool's options.
 ELEVATION_UNITS = {
     "metres": 1.0,

@@ -1,0 +1,51 @@
+"""The order of a run's layers in the Layers panel."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from itertools import takewhile
+from typing import Any
+
+
+class Pile:
+    """QGIS loads layers in any order, at the top. These go together, under the points, lines and `inputs` there."""
+
+    def __init__(self, inputs: Collection[str]) -> None:
+        self._inputs, self._heights = inputs, dict[str, int]()
+
+    def add(self, layer: Any, height: int, root: Any) -> None:
+        self._heights[layer.id()] = height
+        own = [
+            node
+            for each in sorted(self._heights, key=self._heights.__getitem__)
+            if (node := root.findLayer(each))
+        ]
+        if not own:
+            return
+        others = [
+            node
+            for node in root.findLayers()
+            if node.layerId() not in self._heights
+            and node.isVisible()
+            and node.layer()
+            and node.layer().isSpatial()
+        ]
+        order = [node.layerId() for node in root.findLayers()]
+        anchor = min(own, key=lambda node: order.index(node.layerId()))
+        if hasattr(layer, "bandCount"):
+            anchor = max(
+                [anchor, *takewhile(self._stays_above, others)], key=lambda node: order.index(node.layerId())
+            )
+        parent = anchor.parent()
+        # A layer that has no node leaves the project, so the copies come first.
+        at = parent.children().index(anchor) + 1
+        for node in own:
+            parent.insertChildNode(at, node.clone())
+        for node in own:
+            node.parent().removeChildNode(node)
+
+    def _stays_above(self, node: Any) -> bool:
+        layer = node.layer()
+        return hasattr(layer, "geometryType") and (
+            int(layer.geometryType()) < 2 or layer.id() in self._inputs
+        )

@@ -1,0 +1,1 @@
+"""A map as a printed sheet, through QGIS's layout engine."""
