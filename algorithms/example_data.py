@@ -70,17 +70,7 @@ class ExampleData(Algorithm):
         for name, path in paths.items():
             run.outputs.in_folder(name.upper(), path, looks.get(name))
         if run.flag("LOAD"):
-            for name in (
-                "covariates",
-                "geology",
-                "dem",
-                "farms",
-                "soil",
-                "landslides",
-                "inventory",
-                "sites",
-                "horizons",
-            ):
+            for name in ("covariates", "geology", "dem", "farms", "inventory", "sites", "horizons"):
                 run.outputs.load(name.upper())
 
 

@@ -53,9 +53,9 @@ class MapSusceptibility(MappingAlgorithm):
                 [POINTS, LINES, POLYGONS],
             ),
             factors.dem(tr("Elevation model (DEM); needed unless the rasters hold the terrain")),
-            *covariates.rasters(tr("Other rasters, such as rainfall or vegetation")),
-            *factors.vectors(),
             inventory.surveyed(tr("Where landslides were looked for. Only this ground is learned from.")),
+            *factors.vectors(),
+            *covariates.rasters(tr("Other rasters, such as rainfall or vegetation")),
             covariates.area(),
             covariates.target(
                 tr("Landslide field, if there are stable points too"),

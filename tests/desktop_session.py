@@ -141,7 +141,7 @@ def session():
     seen["example"] = sum(
         layer.name().startswith("simulated_") for layer in QgsProject.instance().mapLayers().values()
     )
-    seen["example style"] = QgsProject.instance().mapLayersByName("simulated_landslides")[0].renderer().type()
+    seen["example style"] = QgsProject.instance().mapLayersByName("simulated_geology")[0].renderer().type()
     seen |= map_and_print(quick)
     qgis.utils.iface.mainWindow().resize(1400, 900)
     qgis.utils.iface.mapCanvas().zoomToFullExtent()

@@ -24,17 +24,66 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    ("page", "last"), [("landslides.md", "assessment.html"), ("soil-carbon.md", "predicted.gpkg")]
-)
-def test_a_tutorials_commands_run(qgis_process, tmp_path, page, last):
-    for command in "".join(blocks(ROOT / "docs" / page, "sh")).replace("\\\n", " ").splitlines():
-        words = [qgis_process.program, *shlex.split(command)[1:]]
+def run_commands(command_line, text, folder):
+    for command in (
+        "".join(re.findall(r"```sh\n(qgis_process.*?)```", text, re.DOTALL)).replace("\\\n", " ").splitlines()
+    ):
+        words = [command_line.program, *shlex.split(command)[1:]]
         finished = subprocess.run(
-            words, env=qgis_process.environment, cwd=tmp_path, capture_output=True, text=True
+            words, env=command_line.environment, cwd=folder, capture_output=True, text=True
         )
-        assert finished.returncode == 0, finished.stderr
-    assert (tmp_path / last).stat().st_size > 100
+        assert finished.returncode == 0, command + finished.stderr
+        for output in re.findall(r"--(?:OUTPUT|REPORT)=(\S+\.\w+)", command):
+            assert (folder / output).stat().st_size > 100
+
+
+def test_the_manuals_commands_run(qgis_process, tmp_path):
+    # The other pages go on from the tutorials' files.
+    for page in sorted(PAGES, key=lambda page: page.stem not in ("landslides", "soil-carbon")):
+        run_commands(qgis_process, page.read_text(encoding="utf-8"), tmp_path)
+    assert {"landslides.pdf", "soc.pdf", "sheet.png", "why.html"} <= {
+        path.name for path in tmp_path.iterdir()
+    }
+
+
+@pytest.mark.parametrize("page", ["landslides", "soil-carbon"])
+def test_the_first_releases_tutorials_still_run(qgis_process, tmp_path, page):
+    shown = subprocess.run(
+        ["git", "show", f"2b7c32c:docs/{page}.md"], cwd=ROOT, capture_output=True, text=True
+    )
+    if shown.returncode:
+        pytest.skip("this clone lacks the release")
+    run_commands(qgis_process, shown.stdout, tmp_path)
+    assert list(tmp_path.glob("*.html"))
+
+
+def test_the_papers_commands_make_the_figures_that_they_name(run, example, tmp_path):
+    text = (ROOT / "docs" / "papers.md").read_text(encoding="utf-8")
+    rows = re.findall(
+        r"\| `(\w+)((?: --\w+=[\d,]+)*)`[^|]*\| ([^|]*`[^|]*) \|\n", text.partition("### Soil")[0]
+    )
+    assert len(rows) == 9
+    for at, (tool, options, results) in enumerate(rows):
+        given = example.rasters if tool == "entrogram" else example.slides | {"MODELS": [1, 2], "FOLDS": 2}
+        given = given | dict(re.findall(r"--(\w+)=(\S+)", options))
+        output = tmp_path / f"{at}.{'tif' if tool.startswith('map') else 'csv'}"
+        run(tool, **given, OUTPUT=output, FIGURES=tmp_path / str(at))
+        for figure in re.findall(r"`([a-z_]+)`", results):
+            assert (tmp_path / str(at) / f"{figure}.svg").exists(), (tool, figure)
+
+
+def test_the_benchmarks_that_the_manual_names_exist():
+    named = [
+        each
+        for page in PAGES
+        for each in re.findall(r"scripts/benchmark (\w+)", page.read_text(encoding="utf-8"))
+    ]
+    assert named and all((ROOT / "benchmarks" / f"{name}.py").exists() for name in named)
+
+
+def test_the_demo_makes_both_maps(tmp_path):
+    subprocess.run([ROOT / "scripts" / "demo", tmp_path], check=True, capture_output=True)
+    assert {path.name for path in tmp_path.glob("*.pdf")} == {"soc.pdf", "susceptibility.pdf"}
 
 
 def test_the_python_examples_run(tmp_path, monkeypatch):

@@ -78,6 +78,8 @@ def file(name: str, label: str, help: str, file_filter: str, optional: bool = Fa
 
 def _number(kind: Any, name: str, label: str, help: str, default: Any, lowest: Any, highest: Any) -> Any:
     parameter = QgsProcessingParameterNumber(name, label, kind, default, optional=default is None)
+    # QGIS's six decimals are too many for a depth, and too few for Landsat's scale.
+    parameter.setMetadata({"widget_wrapper": {"decimals": 8 if default is None else 3}})
     if lowest is not None:
         parameter.setMinimum(lowest)
     if highest is not None:

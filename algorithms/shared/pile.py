@@ -6,9 +6,11 @@ from collections.abc import Collection
 from itertools import takewhile
 from typing import Any
 
+from qgis.core import QgsRenderContext
+
 
 class Pile:
-    """QGIS loads layers in any order, at the top. These go together, under the points, lines and `inputs` there."""
+    """QGIS loads layers in any order, at the top. These go together, under the points, lines, outlines and `inputs`."""
 
     def __init__(self, inputs: Collection[str]) -> None:
         self._inputs, self._heights = inputs, dict[str, int]()
@@ -46,6 +48,12 @@ class Pile:
 
     def _stays_above(self, node: Any) -> bool:
         layer = node.layer()
-        return hasattr(layer, "geometryType") and (
-            int(layer.geometryType()) < 2 or layer.id() in self._inputs
+        if not hasattr(layer, "geometryType"):
+            return False
+        if int(layer.geometryType()) < 2 or layer.id() in self._inputs:
+            return True
+        symbols = layer.renderer().symbols(QgsRenderContext()) if layer.renderer() else []
+        parts = [part for symbol in symbols for part in symbol.symbolLayers()]
+        return all(
+            part.layerType() == "SimpleLine" or part.properties().get("style") == "no" for part in parts
         )

@@ -27,12 +27,12 @@ def test_background_runs_dialogs_and_reloading(qgis, qgis_process, example, tmp_
     styles = ["categorizedSymbol", "paletted", "paletted", "singlebandpseudocolor", "singlebandpseudocolor"]
     assert seen["layers"] == [styles] * 5
     assert len(seen["dialogs"]) == len(qgis.processingRegistry().providerById("spatialcv").algorithms())
-    assert seen["example"] == 9 and seen["chains"] == [True, True] and seen["unloaded"]
-    assert seen["example style"] == "categorizedSymbol"
+    assert seen["example"] == 7 and seen["chains"] == [True, True] and seen["unloaded"]
+    assert seen["example style"] == "paletted"
     ours = ["Area of applicability", "Susceptibility", "Susceptibility classes"]
     first = seen["order"].index(ours[0])
     assert seen["order"][first : first + 3] == ours and seen["order after printing"] == seen["order"]
-    assert seen["order"].index("simulated_inventory") < first < seen["order"].index("simulated_dem")
+    assert seen["order"].index("simulated_farms") < first < seen["order"].index("simulated_dem")
     assert seen["layouts"] == ["Classes of landslide susceptibility", "Classes of landslide susceptibility_2"]
     assert len(seen["drawn"]) == 4 and seen["drawn"][1].startswith("Outside")
     assert seen["batch"] == ["batch_0.tif", "batch_1.tif"]
