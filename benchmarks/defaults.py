@@ -102,33 +102,24 @@ def large_maps(folder):
         }
 
 
-def growth(run, label, cases):
-    before = dict.fromkeys(TOOLS, np.nan)
+def growth(run, task, label, cases):
+    before = np.nan
     for size, inputs in cases:
-        for task in TOOLS:
-            elapsed = mapped(run, task, **inputs, **ONE_PARTITION)
-            yield {
-                label: size,
-                "Task": task,
-                "Seconds": elapsed,
-                "Times the last": elapsed / before[task],
-                "Peak (MB)": run.peak,
-            }
-            before[task] = elapsed
+        elapsed = mapped(run, task, **inputs)
+        yield {label: size, "Seconds": elapsed, "Times the last": elapsed / before, "Peak (MB)": run.peak}
+        before = elapsed
 
 
-def samples(folder):
-    """A map of 262,144 cells × 18 real terrain covariates, validated on one distance-matched partition"""
+def with_samples(folder, task):
     patches = terrain(folder)
     stack, cases = write_stack(folder / "stack.tif", PATCH, PATCH, patches), []
     for count in (2500, 25_000, 250_000):
         survey(points := folder / f"{count}.gpkg", PATCH, patches, count)
         cases.append((count, {"INPUT": points, "RASTERS": stack}))
-    return growth(prepared(folder), "Samples", cases)
+    return growth(prepared(folder), task, "Samples", cases)
 
 
-def covariates(folder):
-    """A map of 65,536 cells from 2,500 samples, validated on one distance-matched partition"""
+def with_covariates(folder, task):
     cases = []
     for count in (10, 100, 1000):
         patches = surfaces(count)[:, :256, :256]
@@ -136,7 +127,27 @@ def covariates(folder):
         cases.append(
             (count, {"INPUT": points, "RASTERS": write_stack(folder / f"{count}.tif", 256, 256, patches)})
         )
-    return growth(prepared(folder), "Covariates", cases)
+    return growth(prepared(folder), task, "Covariates", cases)
+
+
+def soil_samples(folder):
+    """The default map of a quantity: 262,144 cells × 18 real terrain covariates"""
+    return with_samples(folder, "quantity")
+
+
+def landslide_samples(folder):
+    """The default map of presence: 262,144 cells × 18 real terrain covariates"""
+    return with_samples(folder, "presence")
+
+
+def soil_covariates(folder):
+    """The default map of a quantity: 65,536 cells from 2,500 samples"""
+    return with_covariates(folder, "quantity")
+
+
+def landslide_covariates(folder):
+    """The default map of presence: 65,536 cells from 2,500 samples"""
+    return with_covariates(folder, "presence")
 
 
 def linear_model(run, patches):
@@ -200,6 +211,15 @@ def tools(folder):
             "designsamples, 200 by coverage": {**stack, "COUNT": 200, "OUTPUT": "sites.gpkg"},
             "designsamples, by Latin hypercube": {**stack, "COUNT": 200, "METHOD": 2, "OUTPUT": "sites.gpkg"},
             "designsamples, for a model": {**saved, "COUNT": 200, "OUTPUT": "sites.gpkg"},
+            "predictraster": {**saved, "OUTPUT": "map.tif", "APPLICABILITY": "applicability.tif"},
+            "printmap": {"MAP": "map.tif", "DEM": dem, "INPUT": points, "OUTPUT": "sheet.pdf"},
+            "predictpoints, explaining 100 points": {
+                **saved,
+                "INPUT": f"{points}|subset=fid<=100",
+                "EXPLAIN": "true",
+                "OUTPUT": "explained.gpkg",
+                "REPORT": "report.html",
+            },
         }.items():
             elapsed = run(name.partition(",")[0], **parameters, FORCE="true")
             rows.setdefault(name, {"Tool": name}).update({f"{side**2:,} cells (s)": elapsed})
@@ -208,4 +228,5 @@ def tools(folder):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, release, large_maps, samples, covariates, stripes, memory, tools)
+    growing = soil_samples, landslide_samples, soil_covariates, landslide_covariates
+    run_parts(__doc__, release, large_maps, *growing, stripes, memory, tools)

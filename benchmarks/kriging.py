@@ -3,8 +3,7 @@
     scripts/benchmark kriging [PART ...]
 
 Every side fits its own variogram, and has the same cores. With 5,000 samples each cell is kriged from 320
-neighbours, as in our patches; the two peers would need twelve minutes, so they map 2,048 cells and that part of their
-time is scaled.
+neighbours, as in our patches.
 """
 
 import os
@@ -80,9 +79,9 @@ def gstat(folder, places, y, cells, nearest):
 
 def variograms(folder):
     """Against gstat and PyKrige"""
-    for count, nearest, step in ((500, None, 1), (5000, 320, 128)):
-        work = *observed(count), CELLS[::step], nearest
-        r, python = (fitting + step * mapping for fitting, mapping in (gstat(folder, *work), pykrige(*work)))
+    for count, nearest in ((500, None), (5000, 320)):
+        work = *observed(count), CELLS, nearest
+        r, python = sum(gstat(folder, *work)), sum(pykrige(*work))
         own = ours(*work[:2])
         yield {
             "Samples": count,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.runtime.arrays import Array
 from ...core.spatial.grid import Grid
 from ...core.spatial.ground import is_geographic, transform, unit_size
 
@@ -31,7 +30,7 @@ def view_of(grid: Grid) -> View:
         not metres and np.abs(grid.lattice(2)[0]).max() > 180
     ):
         metres = 0
-    elif not np.allclose(true / _cell_units(grid), metres, rtol=0.01):
+    elif not np.allclose(true / grid.cell_units(), metres, rtol=0.01):
         longitude, latitude = transform(
             *grid.coordinates(*np.array([[grid.width], [grid.height]]) / 2), crs, "EPSG:4326"
         )
@@ -46,9 +45,4 @@ def view_of(grid: Grid) -> View:
 def exaggeration_of(dem: Grid) -> float:
     """Turns heights into the unit of the DEM's CRS, and makes up for the slopes that large cells smooth away."""
     metres = np.sqrt(np.prod(dem.cell_metres()))
-    return float(np.sqrt(np.prod(_cell_units(dem))) / metres * max(metres / 30, 1) ** 0.3)
-
-
-def _cell_units(grid: Grid) -> Array:
-    _, x_by_column, x_by_row, _, y_by_column, y_by_row = grid.geotransform
-    return np.hypot([x_by_column, x_by_row], [y_by_column, y_by_row])
+    return float(np.sqrt(np.prod(dem.cell_units())) / metres * max(metres / 30, 1) ** 0.3)

@@ -17,6 +17,7 @@ from ..runtime.errors import InputError
 from ..runtime.job import Job
 from ..runtime.limits import LIMITS, enforce
 from ..runtime.names import find_name
+from ..runtime.seeds import DEFAULT_SEED
 from ..spatial.grid import Grid
 from ..spatial.ground import transform
 from .cell_sampler import CellSampler
@@ -42,7 +43,7 @@ class Drawing:
     buffer: float = 0.0
     points_per_polygon: int = 1
     highest: bool = False
-    seed: int = 42
+    seed: int = DEFAULT_SEED
     flat: Flat | None = None
     background: int = 0
 
@@ -55,7 +56,7 @@ def sample_absences(
     ratio: float = 1.0,
     buffer: float = 0.0,
     points_per_polygon: int = 1,
-    seed: int = 42,
+    seed: int = DEFAULT_SEED,
     job: Job | None = None,
     highest: bool = False,
     bias: LayerLike | None = None,

@@ -57,7 +57,7 @@ def locate(
     return replace(points, x=x, y=y), rejections, axes
 
 
-def field_numbers(points: Points, field: str, job: Job, nominal: bool = False) -> Array:
+def numbers_at(points: Points, field: str, job: Job, nominal: bool = False) -> Array:
     return without_fill(points.layer.numbers(field)[points.feature], f"Field '{field}'", job.warn, nominal)
 
 
@@ -96,7 +96,7 @@ def _axis_field(layer: Layer, given: str | None, axis: int) -> str:
 def _coordinate(
     points: Points, field: str, horizons: Horizons | None, rejections: Rejections, job: Job
 ) -> Array:
-    values, typed = field_numbers(points, field, job, nominal=True), points.column(field)
+    values, typed = numbers_at(points, field, job, nominal=True), points.column(field)
     blank = pd.isna(labels_of(typed))
     if horizons:  # Field sheets often give the place on a profile's first line only.
         profiles = horizons.profiles(points)

@@ -25,7 +25,7 @@ from ..runtime.limits import enforce
 from ..runtime.names import unique_names
 from .attributes import attributes
 from .extraction import covariate_columns, ground_of
-from .locating import field_numbers, locate
+from .locating import locate, numbers_at
 from .origin import MEASURE_FIELD, ORIGIN_FIELD, range_suffix
 from .profiles.averaging import STOCK_FIELD, per_profile
 from .profiles.depth_ranges import Depths
@@ -155,7 +155,7 @@ def prepare_samples(
     added: dict[str, Array] = {}
     if horizons and depths:
         averaged = {
-            str(points.column(name).name): field_numbers(points, name, job) for name in horizons.averaged
+            str(points.column(name).name): numbers_at(points, name, job) for name in horizons.averaged
         }
         averaged |= {target: cleaned[target]} if target else {}
         table, added = per_profile(table, points, horizons, depths, averaged, target, carbon, job)

@@ -139,6 +139,11 @@ class Grid:
         columns, rows = np.meshgrid(np.linspace(0, self.width, count), np.linspace(0, self.height, count))
         return self.coordinates(columns.ravel(), rows.ravel())
 
+    def cell_units(self) -> Array:
+        """Width and height of a cell in the unit of the CRS."""
+        _, x_by_column, x_by_row, _, y_by_column, y_by_row = self.geotransform
+        return np.hypot([x_by_column, x_by_row], [y_by_column, y_by_row])
+
     def cell_metres(self) -> tuple[float, float]:
         """Ground width and height of the middle cell."""
         columns, rows = (
@@ -154,8 +159,7 @@ class Grid:
         A projected grid in (nearly) true metres gets exactly that size, so that 30 means 30.
         """
         left, x_by_column, x_by_row, top, y_by_column, y_by_row = self.geotransform
-        nominal = np.hypot([x_by_column, x_by_row], [y_by_column, y_by_row])
-        true = np.array(self.cell_metres())
+        nominal, true = self.cell_units(), np.array(self.cell_metres())
         across, down = (metres / (nominal if np.allclose(nominal, true, rtol=0.02) else true)).tolist()
         geotransform = (
             left,

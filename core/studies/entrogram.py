@@ -31,7 +31,7 @@ from ..spatial.elsa.classes import SAMPLE_SIZE, Classes
 from ..spatial.elsa.windows import point_elsa
 from ..spatial.grid import Window
 from ..spatial.ground import flattened
-from .raster_elsa import Lattice, cell_spacing, learn_classes, mean_elsa
+from .raster_elsa import ClassedCells, cell_spacing, learn_classes, mean_elsa
 
 _LAGS, _MOST_LAGS = 15, 1000
 _MOST_BINS = 1000
@@ -187,7 +187,7 @@ def _band_curve(
     classes, sample = learn_classes(stack, options.bins, scanning)
     if not classes.varies:
         return _Curve(classes, sample, np.full(len(radii), np.nan), True)
-    lattice = Lattice(stack, classes, *spacing)
+    lattice = ClassedCells(stack, classes, *spacing)
     return _Curve(classes, sample, *mean_elsa(lattice, radii, options.exact, counting))
 
 
@@ -224,7 +224,7 @@ def _write_local(
     across, down = cell_spacing(stack.grid)
     metres = radius or _LOCAL_CELLS * max(float(np.median(across)), down)
     lattices = [
-        Lattice(Stack([band], stack.grid), own, across, down)
+        ClassedCells(Stack([band], stack.grid), own, across, down)
         for band, own in zip(stack.bands, classes, strict=False)
     ]
 

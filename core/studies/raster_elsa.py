@@ -63,15 +63,14 @@ def cell_spacing(grid: Grid) -> tuple[Array, float]:
     )
     middle, down = grid.cell_metres()
     across = np.nan_to_num(np.linalg.norm(east - west, axis=1), nan=middle).clip(min=middle / 10)
-    _, x_by_column, x_by_row, _, y_by_column, y_by_row = grid.geotransform
-    width, height = np.hypot([x_by_column, x_by_row], [y_by_column, y_by_row])
+    width, height = grid.cell_units()
     if np.allclose(across, width, rtol=0.02) and np.isclose(down, height, rtol=0.02):
         return np.full(grid.height, width), float(height)
     return across, down
 
 
 @dataclass(frozen=True)
-class Lattice:
+class ClassedCells:
     """The classes of every `stride`-th cell of a one-band stack; `across` and `down` are its `cell_spacing`."""
 
     stack: Stack
@@ -127,7 +126,7 @@ class Lattice:
         return self.across[:: self.stride][tile.row : tile.row + tile.height]
 
 
-def mean_elsa(lattice: Lattice, radii: Array, exact: bool, job: Job) -> tuple[Array, bool]:
+def mean_elsa(lattice: ClassedCells, radii: Array, exact: bool, job: Job) -> tuple[Array, bool]:
     """The mean ELSA at each of the rising radii, and whether every cell was used for it."""
     strides = np.array([1 if exact else lattice.stride_for(radius) for radius in radii])
     tasks = []
@@ -137,7 +136,7 @@ def mean_elsa(lattice: Lattice, radii: Array, exact: bool, job: Job) -> tuple[Ar
         tiles = own.whole.tiles(_TILE, _TILE // 2 if row_step == 1 else row_step * ceil(_TILE / 2 / row_step))
         tasks += [(own, tile, row_step) for tile in tiles]
 
-    def totals(task: tuple[Lattice, Window, int]) -> Array:
+    def totals(task: tuple[ClassedCells, Window, int]) -> Array:
         own, tile, row_step = task
         lags, found = np.flatnonzero(strides == own.stride), np.zeros((2, len(radii)))
         padded = own.padded(tile, radii[lags[-1]], job)

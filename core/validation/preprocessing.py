@@ -30,10 +30,10 @@ def preprocess(problem: Problem, train: Array, job: Job, final: bool = False) ->
     samples, procedure = problem.samples, problem.procedure
     if procedure.selection == "none":
         return Preprocessed(training, np.arange(len(samples.covariates)), scale)
-    from .selection import select_covariates
+    from .selection import select
 
     sites = samples.sites.subset(problem.rows.kept(train), training.y)
-    columns = np.sort(select_covariates(replace(training, background=None), sites, procedure))
+    columns = np.sort(select(replace(training, background=None), sites, procedure).kept)
     if samples.flat:
         columns = np.union1d(columns, [samples.names.index(samples.flat.covariate)])
     return Preprocessed(training.keeping(columns), columns, scale)

@@ -16,7 +16,7 @@ from spatialcv.core.learners.base import Training
 from spatialcv.core.runtime.errors import Cancelled
 from spatialcv.core.runtime.job import Job
 from spatialcv.core.validation.procedure import SELECTIONS, Procedure
-from spatialcv.core.validation.selection import select, select_covariates
+from spatialcv.core.validation.selection import select
 from spatialcv.core.validation.selection.filters import cramers_v, filter_scores, gain_ratio, mdl_cuts
 from spatialcv.core.validation.selection.relief import relief
 from spatialcv.core.validation.selection.vif import stepwise_vif, variance_inflation
@@ -173,7 +173,7 @@ def test_the_true_covariates_are_found_among_noise(method, classify):
     training = simulated(700, classify)
     noise = np.random.default_rng(5).normal(size=(700, 9))
     training = replace(training, x=np.hstack([training.x, noise]), levels=np.pad(training.levels, (0, 9)))
-    kept = select_covariates(training, scattered(training), Procedure(selection=method, top_n=3))
+    kept = select(training, scattered(training), Procedure(selection=method, top_n=3)).kept
     assert {0, 1, 4} <= set(kept)
     assert len(kept) <= 7
 
@@ -201,7 +201,7 @@ def test_awkward_training_sets_keep_at_least_one_covariate(method, seed):
     sites = Sites.at(
         rng.integers(1 + seed // 2, size=(rows, 2)) * 10.0, y, PRESENCE if classify else QUANTITY, groups
     )
-    kept = select_covariates(training, sites, Procedure(selection=method, top_n=2))
+    kept = select(training, sites, Procedure(selection=method, top_n=2)).kept
     assert 1 <= len(kept) == len(set(kept) & set(range(count)))
 
 
@@ -209,7 +209,7 @@ def test_awkward_training_sets_keep_at_least_one_covariate(method, seed):
 def test_selection_hears_cancel(method):
     training = replace(simulated(), job=Job(is_cancelled=lambda: True))
     with pytest.raises(Cancelled):
-        select_covariates(training, scattered(training), Procedure(selection=method))
+        select(training, scattered(training), Procedure(selection=method))
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -39,7 +39,7 @@ class Fill:
 
 
 def find_fill(values: Array, nominal: bool = False, named: Collection[float] = ()) -> Fill:
-    """Scorer a field, shape (rows,), or cells of a raster, shape (rows, columns).
+    """Judge a field, shape (rows,), or cells of a raster, shape (rows, columns).
 
     `nominal` values, such as classes and coordinates, may lie anywhere, so only made-up numbers count among
     them. The `named` values are never fill.

@@ -21,6 +21,7 @@ from ...io.write.geotiff import OutputBand, require_room, write_blocks
 from ...runtime.arrays import Array
 from ...runtime.errors import InputError, require_known
 from ...runtime.job import Job
+from ...runtime.wording import percent
 from ...spatial.grid import Grid, Window
 from .nearest import Nearest
 
@@ -126,7 +127,7 @@ def _write(
     ]
     if filled < grid.whole.cells:
         job.warn(
-            f"{1 - filled / grid.whole.cells:.1%} of the grid has no value of '{band.name}', "
+            f"{percent(1 - filled / grid.whole.cells)} of the grid has no value of '{band.name}', "
             "and will be missing from maps."
         )
     job.info(f"'{Path(output).name}' has the band {band.name}.")

@@ -37,8 +37,3 @@ def select(training: Training, sites: Sites, procedure: Procedure) -> Selection:
     elif method == "forward":
         kept, trials = select_forward(training, sites)
     return Selection(kept, collinear, trials)
-
-
-def select_covariates(training: Training, sites: Sites, procedure: Procedure) -> Array:
-    """Positions of the covariates to use."""
-    return select(training, sites, procedure).kept
