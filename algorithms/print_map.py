@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from html import escape
+from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProject
+from qgis.core import Qgis, QgsProject
 
 from .shared import define, running
 from .shared.base import Algorithm
@@ -86,9 +88,22 @@ class PrintMap(Algorithm):
         sheet = Sheet(project, content_of(run, project), run.choice("PAPER", list(_PAPERS.values())))
         export(sheet, path)
         run.check()
-        run.outputs.results["LAYOUT"] = name = keep(sheet, project) if in_desktop() else ""
-        if name:
-            run.feedback.pushInfo(tr("To edit the sheet, open '{}' under Project > Layouts.").format(name))
+        run.outputs.results["LAYOUT"] = keep(sheet, project) if in_desktop() else ""
+
+    def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
+        results = super().processAlgorithm(parameters, context, feedback)
+        if results.get("LAYOUT"):
+            _announce(Path(results["OUTPUT"]), results["LAYOUT"])
+        return results
+
+
+def _announce(sheet: Path, layout: str) -> None:
+    """The dialog of a tool that runs on the main thread gives no sign that it has finished."""
+    from qgis.utils import iface
+
+    link = f'<a href="{sheet.absolute().as_uri()}">{escape(sheet.name)}</a>'
+    text = tr("Open {}, or edit '{}' under Project &gt; Layouts.").format(link, escape(layout))
+    iface.messageBar().pushMessage(tr("Printed"), text, Qgis.MessageLevel.Success, 0)
 
 
 ALGORITHM = PrintMap

@@ -40,7 +40,7 @@ def borrowed(algorithm, name, label=None):
 def write_chain(file, title, help, inputs, steps, outputs, conditions=None):
     """`steps` maps an id to its algorithm and sources: input names, (step, output) pairs, {"value": …} or
     {"expression": …}. A step that is in `conditions` runs only if its expression there is true."""
-    chain = QgsProcessingModelAlgorithm(title)
+    chain = QgsProcessingModelAlgorithm(title, "Modeler chains")
     chain.setHelpContent({"ALG_DESC": help, "SHORT_DESCRIPTION": help})
     for index, parameter in enumerate(inputs):
         component = QgsProcessingModelParameter(parameter.name())

@@ -118,7 +118,14 @@ def map_and_print(quick):
     photograph(designer.window(), "layout")
     designer.close()
     drawn = [each.name() for each in layout.itemById("map").layers() if project.mapLayer(each.id())]
-    return {"order": order, "order after printing": layer_names(), "layouts": names, "drawn": drawn}
+    said = [item.text() for item in qgis.utils.iface.messageBar().items()]
+    return {
+        "order": order,
+        "order after printing": layer_names(),
+        "layouts": names,
+        "drawn": drawn,
+        "said": said,
+    }
 
 
 def session():

@@ -19,6 +19,7 @@ from qgis.PyQt.QtGui import QIcon
 from ...core.runtime.errors import Cancelled, InputError
 from ..libraries.check import library_problem
 from .compat import tr, with_subdatasets
+from .crs import keep_on_main_thread
 from .manual import manual_url
 from .run import Run
 from .topics import arranged
@@ -107,6 +108,10 @@ class Algorithm(QgsProcessingAlgorithm):
             if takes_features and isinstance(source, str) and os.path.isfile(source):  # noqa: PTH113 - or a long URI.
                 parameters = parameters | {name: QgsVectorLayer("None", "", "memory")}
         return super().checkParameterValues(with_subdatasets(parameters), context)
+
+    def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
+        keep_on_main_thread(self, parameters, context)
+        return True
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         if self.NEEDS_LIBRARIES and (problem := library_problem(thorough=False)):

@@ -115,11 +115,6 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, QVariant) and value.isNull() else value
 
 
-def wkt_of(crs: Any) -> str:
-    """A CRS as text, or "" if it is not set."""
-    return crs.toWkt(WKT2) if crs is not None and crs.isValid() else ""
-
-
 def with_subdatasets(parameters: dict[str, Any]) -> dict[str, Any]:
     """In a list of rasters, QGIS 3.22 takes one such as NETCDF:"file":name only as a layer."""
 

@@ -20,7 +20,8 @@ from ...core.io.read.tables import is_table, read_table
 from ...core.io.read.vector_files import VectorFile
 from ...core.io.read.vectors import Layer, no_geometry, table_of
 from ...core.runtime.errors import InputError
-from .compat import LINES, NO_VALIDITY_CHECK, POINTS, POLYGONS, SKIP_VALIDITY_CHECK, TABLE, plain, wkt_of
+from .compat import LINES, NO_VALIDITY_CHECK, POINTS, POLYGONS, SKIP_VALIDITY_CHECK, TABLE, plain
+from .crs import wkt_of
 from .layer_files import (
     as_pins,
     file_of,

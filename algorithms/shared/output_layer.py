@@ -88,7 +88,8 @@ class OutputLayer:
             geometries[row] = parts[row - first_rows[row]]
             geometries[row].convertToMultiType()
         source, attributes = layer.source, [feature.attributes() for feature in features]
-        return cls(table, geometries, source.wkbType(), source.sourceCrs(), list(source.fields()), attributes)
+        crs = QgsCoordinateReferenceSystem(layer.crs)
+        return cls(table, geometries, source.wkbType(), crs, list(source.fields()), attributes)
 
     @classmethod
     def derived(cls, layer: Layer, features: Array, x: Array, y: Array, table: pd.DataFrame) -> OutputLayer:

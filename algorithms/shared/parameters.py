@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 from qgis.core import QgsProperty
 
 from ...core.runtime.errors import Cancelled, InputError
-from .compat import plain, wkt_of
+from .compat import plain
+from .crs import wkt_of
 
 Key = TypeVar("Key")
 

@@ -10,7 +10,7 @@ from qgis.core import QgsProcessingUtils
 from ...core.io.read.band import Raster
 from ...core.io.read.rasters import grid_of
 from ...core.runtime.errors import InputError
-from .compat import wkt_of
+from .crs import wkt_of
 from .layers import protect_layer
 from .parameters import Parameters
 

@@ -35,4 +35,5 @@ def test_background_runs_dialogs_and_reloading(qgis, qgis_process, example, tmp_
     assert seen["order"].index("simulated_farms") < first < seen["order"].index("simulated_dem")
     assert seen["layouts"] == ["Classes of landslide susceptibility", "Classes of landslide susceptibility_2"]
     assert len(seen["drawn"]) == 4 and seen["drawn"][1].startswith("Outside")
+    assert sum('href="file://' in text and "Classes of landslide" in text for text in seen["said"]) == 2
     assert seen["batch"] == ["batch_0.tif", "batch_1.tif"]
