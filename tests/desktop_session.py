@@ -105,6 +105,7 @@ def map_and_print(quick):
     """The order of the layers after mapping the example's inventory, and what printing leaves."""
     project = QgsProject.instance()
     (inventory,), (dem,) = map(project.mapLayersByName, ("simulated_inventory", "simulated_dem"))
+    qgis.utils.iface.setActiveLayer(project.mapLayersByName("simulated_covariates")[0])
     in_background("mapsusceptibility", ["OUTPUT", "CLASSES", "APPLICABILITY"], INPUT=inventory.id(), **quick)
     order = layer_names()
     given = {"MAP": project.mapLayersByName("Susceptibility classes")[0], "DEM": dem, "INPUT": inventory}

@@ -11,6 +11,7 @@ from types import ModuleType
 import numpy as np
 import pytest
 
+from driving import read_raster
 from spatialcv import core
 from spatialcv.core import folds, learners
 from spatialcv.core.stored import Stored
@@ -46,15 +47,60 @@ def test_the_manuals_commands_run(qgis_process, tmp_path):
     }
 
 
-@pytest.mark.parametrize("page", ["landslides", "soil-carbon"])
-def test_the_first_releases_tutorials_still_run(qgis_process, tmp_path, page):
-    shown = subprocess.run(
-        ["git", "show", f"2b7c32c:docs/{page}.md"], cwd=ROOT, capture_output=True, text=True
-    )
+def released(path):
+    shown = subprocess.run(["git", "show", f"2b7c32c:{path}"], cwd=ROOT, capture_output=True, text=True)
     if shown.returncode:
         pytest.skip("this clone lacks the release")
-    run_commands(qgis_process, shown.stdout, tmp_path)
+    return shown.stdout
+
+
+@pytest.mark.parametrize("page", ["landslides", "soil-carbon"])
+def test_the_first_releases_tutorials_still_run(qgis_process, tmp_path, page):
+    run_commands(qgis_process, released(f"docs/{page}.md"), tmp_path)
     assert list(tmp_path.glob("*.html"))
+
+
+@pytest.mark.parametrize("chain", ["susceptibility", "soc"])
+def test_the_first_releases_chains_still_run(qgis_process, example, tmp_path, chain):
+    (path := tmp_path / "chain.model3").write_text(released(f"models/{chain}.model3"))
+    inputs, result, truth = {
+        "susceptibility": (
+            {
+                "INPUT": example.inventory,
+                "DEM": example.dem,
+                "RASTERS": example.covariates,
+                "map:Classes": "c.tif",
+            },
+            "map:Susceptibility",
+            example.true_susceptibility,
+        ),
+        "soc": (
+            {
+                "INPUT": example.soil,
+                "TARGET": "soc",
+                **example.rasters,
+                "map:Limits": "l.tif",
+                "samples:Rejected": "x.csv",
+            },
+            "map:Carbon",
+            example.true_soc,
+        ),
+    }[chain]
+    inputs |= {
+        result: "map.tif",
+        "map:Applicability": "a.tif",
+        "map:Report": "r.html",
+        "MODELS": 1,
+        "REPEATS": 1,
+    }
+    command = qgis_process.command("", **inputs)
+    command[3] = path
+    finished = subprocess.run(
+        command, env=qgis_process.environment, cwd=tmp_path, capture_output=True, text=True
+    )
+    assert finished.returncode == 0, finished.stderr
+    made, true = read_raster(tmp_path / "map.tif").ravel(), read_raster(truth).ravel()
+    assert np.corrcoef(made[np.isfinite(made)], true[np.isfinite(made)])[0, 1] > 0.5
 
 
 def test_the_papers_commands_make_the_figures_that_they_name(run, example, tmp_path):

@@ -10,7 +10,8 @@ from qgis.core import QgsRenderContext
 
 
 class Pile:
-    """QGIS loads layers in any order, at the top. These go together, under the points, lines, outlines and `inputs`."""
+    """QGIS loads layers in any order, beside the selected one. These go together, and rasters go just under the
+    points, lines, outlines and `inputs` that are on top."""
 
     def __init__(self, inputs: Collection[str]) -> None:
         self._inputs, self._heights = inputs, dict[str, int]()
@@ -33,14 +34,13 @@ class Pile:
             and node.layer().isSpatial()
         ]
         order = [node.layerId() for node in root.findLayers()]
-        anchor = min(own, key=lambda node: order.index(node.layerId()))
-        if hasattr(layer, "bandCount"):
-            anchor = max(
-                [anchor, *takewhile(self._stays_above, others)], key=lambda node: order.index(node.layerId())
-            )
+        anchor, below = min(own, key=lambda node: order.index(node.layerId())), True
+        if hasattr(layer, "bandCount") and others:
+            above = list(takewhile(self._stays_above, others))
+            anchor, below = (above[-1], True) if above else (others[0], False)
         parent = anchor.parent()
         # A layer that has no node leaves the project, so the copies come first.
-        at = parent.children().index(anchor) + 1
+        at = parent.children().index(anchor) + below
         for node in own:
             parent.insertChildNode(at, node.clone())
         for node in own:

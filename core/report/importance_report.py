@@ -10,10 +10,9 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..data.metrics import TITLES
 from ..folds import scheme_title
 from ..prepare.inputs import Inputs
-from ..runtime.wording import counted, number
+from ..runtime.wording import counted
 from ..studies.diagnostics import BRIEF_CURVES, Reliance
 from ..studies.importance import ImportanceStudy
 from .closing import closing_sections
@@ -70,7 +69,7 @@ def importance_report(found: ImportanceStudy) -> Report:
     sections.append(Section("Models and schemes compared", comparisons))
     card = Card(
         leading.folding.record.meaning,
-        f"{TITLES[study.task.metric]} {number(leading.score())}",
+        study.score_text(leading.score()),
         scheme_title(leading.scheme),
     )
     method = (

@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..data.metrics import TITLES
 from ..folds import scheme_title
 from ..runtime.wording import number
 from ..studies.selecting import SelectionStudy
@@ -35,11 +34,11 @@ _CAUTION = (
 
 def selection_report(found: SelectionStudy) -> Report:
     study = found.study
-    metric, scheme = TITLES[study.task.metric], scheme_title(study.leading)
+    scheme = scheme_title(study.leading)
     cards = [Card("Selected", f"{len(found.names)} of {len(found.covariates)}", "covariates")]
     if found.selected is not found.unselected:
-        cards.append(Card("With selection", f"{metric} {number(found.selected.leading.score())}", scheme))
-    cards.append(Card("With all covariates", f"{metric} {number(found.unselected.leading.score())}", scheme))
+        cards.append(Card("With selection", study.score_text(found.selected.leading.score()), scheme))
+    cards.append(Card("With all covariates", study.score_text(found.unselected.leading.score()), scheme))
     sections = [
         _ranking_section(found.covariates),
         _collinearity_section(found),

@@ -36,8 +36,8 @@ def panels(count: int = 1, columns: int = 3, height: float = 3.0, **sharing: Any
 def label(axes: Any, x: str = "", y: str = "", title: str = "") -> None:
     rows, columns = axes.get_subplotspec().get_gridspec().get_geometry()
     width, height = axes.figure.get_size_inches() / (columns, rows) - (0.3 + 0.8 / columns, 0.6)
-    if isinstance(axes.yaxis.get_major_locator(), FixedLocator):
-        width -= max(inches_of(each.get_text()) for each in axes.get_yticklabels()) * (columns == 1)
+    if columns == 1 and isinstance(axes.yaxis.get_major_locator(), FixedLocator):
+        width -= max((inches_of(each.get_text()) for each in axes.get_yticklabels()), default=0)
     axes.set_xlabel(fitted(x, width), fontsize=9)
     axes.set_ylabel(fitted(y, height), fontsize=9)
     axes.set_title(fitted(title, width), fontsize=9)

@@ -109,7 +109,8 @@ class Entrogram(Brief):
     def sentence(self) -> str:
         reach, furthest = self.covariates["reach"], self.curves["radius"].max()
         beyond = (reach.isna() & self.covariates["level"].notna()).sum()
-        text = f"{beyond} of {len(reach)} covariates are still autocorrelated within {distance(furthest)}."
+        verb = "is" if beyond == 1 else "are"
+        text = f"{beyond} of {len(reach)} covariates {verb} still autocorrelated within {distance(furthest)}."
         if reach.notna().any():
             text += f" For {reach.count()}, autocorrelation fades within {distance(reach.max())}."
         return text

@@ -130,7 +130,14 @@ def test_the_report_is_self_contained_and_its_figures_are_saved(slides, carbon):
     assert not re.search(r'(src|href)="(?!data:|#)', page)
     order = [
         page.index(words)
-        for words in ("did best of 2 models", "The map</h2>", "The folds</h2>", "SEED", "Versions:")
+        for words in (
+            "Verdict",
+            "did best of 2 models",
+            "Where to trust it</h2>",
+            "The folds</h2>",
+            "SEED",
+            "Versions:",
+        )
     ]
     assert order == sorted(order)
     saved = {path.name for path in Path(slides["FIGURES"]).iterdir()}

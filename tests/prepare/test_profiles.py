@@ -1,5 +1,7 @@
 """Soil profiles: joined to their sites, averaged by splines, and turned into stocks."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -222,7 +224,7 @@ def test_depth_and_unit_reach_the_legend_the_report_and_the_model(run, example, 
     assert dataset.GetRasterBand(1).GetDescription() == core.load_model(files["MODEL"]).target.label == label
     assert (
         f"Map of {label}" in page
-        and "typical error in t/ha" in page
+        and re.search(r"Expected on this map: RMSE [\d.]+ t/ha", page)
         and "estimated by Adams (1973) for 100%" in page
     )
-    assert 'suffix=" t/ha"' in (tmp_path / "m.qml").read_text(encoding="utf-8")
+    assert re.search(r'maximumLabel="≥ \d+ t/ha"', (tmp_path / "m.qml").read_text(encoding="utf-8"))

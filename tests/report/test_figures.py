@@ -25,18 +25,23 @@ def test_short_names_stay_apart_and_keep_what_differs(seed):
     assert all(mark in name and len(name) <= 31 for mark, name in zip("XYZ", short, strict=True))
 
 
-def test_no_axis_title_is_clipped():
-    whole = spatial_samples(80)
+@pytest.mark.parametrize("schemes", [["kmeans"], ["random", "kmeans"], ["random", "kmeans", "blocks"]])
+@pytest.mark.parametrize(
+    ("name", "unit"), [("stock", "t/ha"), ("organic_carbon_of_the_topsoil", "grams in a kilogram of earth")]
+)
+def test_no_axis_title_is_clipped(schemes, name, unit):
+    # So skewed a target is drawn on square-root axes.
+    whole = spatial_samples(80, y=np.exp(np.random.default_rng(0).normal(0, 3, 80)))
     table = pd.DataFrame(whole.x).add_prefix("mean_annual_precipitation_of_the_warmest_quarter_")
-    table = table.assign(x=whole.ground[:, 0], y=whole.ground[:, 1], organic_carbon_of_the_topsoil=whole.y)
+    table = table.assign(x=whole.ground[:, 0], y=whole.ground[:, 1], **{name: whole.y})
     source = core.SampleSource(
         table,
-        table.columns[-1],
+        name,
         fields=table.columns[:5],
         crs="EPSG:3857",
-        unit="grams in a kilogram of earth",
+        unit=unit,
     )
-    for picture in core.train_model(source, *QUICK).report().pictures:
+    for picture in core.train_model(source, QUICK[0], schemes, QUICK[2]).report().pictures:
         FigureCanvasAgg(picture.figure).draw()
         page = picture.figure.bbox.padded(1)
         for text in (

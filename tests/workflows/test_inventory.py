@@ -266,7 +266,7 @@ def test_surveyed_limits_the_learning_and_not_the_map(hills, run, tmp_path):
 def test_the_report_speaks_of_landslides_and_says_how_the_samples_were_made(whole):
     page = open(whole["REPORT"], encoding="utf-8").read()  # noqa: PTH123, SIM115
     methods = page.partition("Methods, to paste into a paper")[2]
-    assert "<title>Landslide susceptibility map" in page and "presence" not in page.lower()
+    assert "<title>Map of landslide susceptibility" in page and "presence" not in page.lower()
     assert (
         "300 features of the inventory &#39;slides&#39;" in methods
         and "absences were drawn at random (seed 42)" in methods

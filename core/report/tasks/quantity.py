@@ -72,7 +72,7 @@ def predictions_section(validation: Validation) -> Section:
 
 def observed_against_predicted(results: list[SchemeResult]) -> Figure:
     samples = results[0].problem.samples
-    figure, axes = panels(len(results), height=2.7 if len(results) > 2 else 3.4, sharex=True, sharey=True)
+    figure, axes = panels(len(results), height=3.2 if len(results) > 2 else 3.4, sharex=True, sharey=True)
     for index, (own, result) in enumerate(zip(axes, results, strict=True)):
         draw_agreement(own, samples.y, result.predictions(), scheme_colour(result.scheme))
         name = samples.target.with_unit(samples.target.name)
