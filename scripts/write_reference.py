@@ -37,7 +37,7 @@ def line(parameter):
 
 def reference(provider):
     """The page. A parameter that several tools define alike is described once, at the end."""
-    algorithms = [each for each in provider.algorithms() if each.groupId()]
+    algorithms = [each for each in provider.algorithms() if each.groupId() in GROUPS]
     algorithms.sort(key=lambda each: (GROUPS.index(each.groupId()), each.name()))
     lines = [line(parameter) for each in algorithms for parameter in each.parameterDefinitions()]
     shared = {}

@@ -172,7 +172,9 @@ def test_every_parameter_has_help_and_survives_being_saved(qgis):
     from qgis.core import QgsProcessingParameters
 
     algorithms = [
-        each for each in qgis.processingRegistry().providerById("spatialcv").algorithms() if each.groupId()
+        each
+        for each in qgis.processingRegistry().providerById("spatialcv").algorithms()
+        if each.group() != "Modeler chains"
     ]
     assert len(algorithms) == 27
     for algorithm in algorithms:

@@ -48,7 +48,7 @@ def test_help_opens_a_page_of_the_manual(algorithms):
 def test_advanced_settings_of_one_topic_stand_together(algorithms):
     from spatialcv.algorithms.shared.compat import ADVANCED
 
-    for algorithm in (each for each in algorithms if each.groupId()):
+    for algorithm in (each for each in algorithms if each.group() != "Modeler chains"):
         labels = [each.description() for each in algorithm.parameterDefinitions() if each.flags() & ADVANCED]
         topics = [label.partition(":")[0] if ":" in label else "" for label in labels]
         assert topics == sorted(topics, key=topics.index)
