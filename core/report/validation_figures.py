@@ -26,7 +26,7 @@ def folds(validation: Validation) -> Figure:
     """Each scheme's first repeat on the ground."""
     results = validation.schemes
     return fold_maps(
-        results, [scheme_title(each.scheme) for each in results], 3, 2.7 if len(results) > 2 else 3.4
+        results, [scheme_title(each.scheme) for each in results], 3, 3.2 if len(results) > 2 else 3.4
     )
 
 
