@@ -14,6 +14,7 @@ from ..runtime.arrays import Array
 from ..runtime.errors import InputError, listed
 from ..runtime.job import Job
 from ..stored import Stored, require
+from .metrics import TITLES
 from .tasks import PRESENCE, QUANTITY, Task
 
 _PRESENT = {"1", "true", "t", "yes", "y"}
@@ -52,6 +53,10 @@ class Target(Stored, kind="target"):
     def with_unit(self, text: str) -> str:
         """As in "RMSE (t/ha)"."""
         return f"{text} ({self.unit})" if self.unit else text
+
+    def score_text(self, score: float) -> str:
+        """As in "RMSE 15.3 t/ha"."""
+        return f"{TITLES[self.task.metric]} {self.task.text(score)} {self.unit}".rstrip()
 
     @property
     def event(self) -> str:

@@ -69,7 +69,7 @@ def importance_report(found: ImportanceStudy) -> Report:
     sections.append(Section("Models and schemes compared", comparisons))
     card = Card(
         leading.folding.record.meaning,
-        study.score_text(leading.score()),
+        study.samples.target.score_text(leading.score()),
         scheme_title(leading.scheme),
     )
     method = (

@@ -37,8 +37,12 @@ def selection_report(found: SelectionStudy) -> Report:
     scheme = scheme_title(study.leading)
     cards = [Card("Selected", f"{len(found.names)} of {len(found.covariates)}", "covariates")]
     if found.selected is not found.unselected:
-        cards.append(Card("With selection", study.score_text(found.selected.leading.score()), scheme))
-    cards.append(Card("With all covariates", study.score_text(found.unselected.leading.score()), scheme))
+        cards.append(
+            Card("With selection", study.samples.target.score_text(found.selected.leading.score()), scheme)
+        )
+    cards.append(
+        Card("With all covariates", study.samples.target.score_text(found.unselected.leading.score()), scheme)
+    )
     sections = [
         _ranking_section(found.covariates),
         _collinearity_section(found),

@@ -32,9 +32,6 @@ class Study(Brief):
     def score_label(self) -> str:
         return self.samples.target.with_unit(TITLES[self.task.metric])
 
-    def score_text(self, score: float) -> str:
-        return f"{TITLES[self.task.metric]} {self.task.text(score)} {self.samples.target.unit}".rstrip()
-
     @property
     def task(self) -> Task:
         return self.samples.task

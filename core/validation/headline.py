@@ -10,7 +10,7 @@ from statistics import mode
 import numpy as np
 import pandas as pd
 
-from ..data.metrics import TITLES, TRIMMED, goodness
+from ..data.metrics import TRIMMED, goodness
 from ..data.target import Target
 from ..data.tasks import PRESENCE, QUANTITY, Task
 from ..folds import scheme_title
@@ -121,8 +121,7 @@ class Headline:
         }
 
     def score_text(self, result: SchemeResult) -> str:
-        unit = self.validation.problem.samples.target.unit
-        return f"{TITLES[self.metric]} {self.task.text(result.estimate())} {unit}".rstrip()
+        return self.validation.problem.samples.target.score_text(result.estimate())
 
     @cached_property
     def interval(self) -> tuple[float, float]:
