@@ -161,10 +161,12 @@ def stripes(folder):
     """Linear regression on 100 compressed files of 12,000 × 256 cells, where reading is nearly all of the work"""
     run, patches = CommandLine(folder), surfaces(100)
     given, times = linear_model(run, patches), {}
+    # Rows that repeat themselves would compress, and decode, far better in strips than real ones do.
+    noise = np.random.default_rng(0).normal(0, 0.05, (256, 24 * PATCH))
     for layout, tiled in (("Tiled (s)", "YES"), ("Striped (s)", "NO")):
         options = [f"TILED={tiled}", "COMPRESS=DEFLATE", "ZLEVEL=1"]
         files = [
-            write_stack(folder / f"{tiled}{at}.tif", 12_000, 256, [own], options)
+            write_stack(folder / f"{tiled}{at}.tif", 12_000, 256, [np.tile(own[:256], 24) + noise], options)
             for at, own in enumerate(patches)
         ]
         times[layout] = run("predictraster", RASTERS=files, **given)

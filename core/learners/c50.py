@@ -14,7 +14,7 @@ from .base import Dimensions, Hyperparameter, Learner, Predictor, Setting, Train
 from .origins import NearZero
 from .trees.gain_ratio_trees import GainRatioGrower
 from .trees.nodes import Trees
-from .trees.traversal import LEAF
+from .trees.steps import LEAF
 
 # Boosting ends when less weight than this is misclassified, or at least this share of it.
 _LEAST_WRONG_WEIGHT = 0.1

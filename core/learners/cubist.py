@@ -23,7 +23,7 @@ from .trees.model_trees import grow_model_tree
 from .trees.node_models import fit_and_prune
 from .trees.nodes import Trees
 from .trees.rules import list_paths, make_rules, rules_as_trees
-from .trees.traversal import LEAF
+from .trees.steps import LEAF
 
 _MOST_RULES = 100
 _MOST_NEIGHBOURS = 9

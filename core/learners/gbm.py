@@ -15,7 +15,7 @@ from ..stored import require_numbers, require_part
 from .base import Dimensions, Hyperparameter, Learner, Predictor, Setting, Training, grouped
 from .origins import NearZero
 from .trees.nodes import Trees
-from .trees.traversal import LEAF, NO_SUBSET
+from .trees.steps import LEAF, NO_SUBSET
 
 # A category's mean target is drawn towards the overall mean as if by this many rows.
 _PRIOR_ROWS = 10

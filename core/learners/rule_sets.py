@@ -11,7 +11,7 @@ from ..runtime.arrays import Array
 from ..runtime.kernel import lowest_bit, vector_kernel
 from ..stored import Stored, require, require_array, require_numbers, require_part
 from .trees.nodes import Trees
-from .trees.traversal import LEAF
+from .trees.steps import LEAF
 
 # A float64 holds whole numbers of this many bits exactly.
 _RULES_PER_WORD = 52

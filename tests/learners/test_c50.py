@@ -13,7 +13,7 @@ from spatialcv.core.learners.base import Training
 from spatialcv.core.learners.c50 import _LENIENT_CHARGE, LEARNER, reweighted
 from spatialcv.core.learners.trees.gain_ratio_splits import log_groupings
 from spatialcv.core.learners.trees.pruning import pessimistic_errors
-from spatialcv.core.learners.trees.traversal import LEAF
+from spatialcv.core.learners.trees.steps import LEAF
 from spatialcv.core.prepare.simulation.landscape import simulate_landscape
 from support import Reference, simulated
 

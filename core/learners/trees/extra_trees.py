@@ -9,7 +9,7 @@ import numpy as np
 from ...runtime.arrays import Array
 from ...runtime.kernel import inline_kernel, kernel, random_below
 from .nodes import Trees
-from .traversal import LEAF, NO_SUBSET, goes_left, subset_words, switch_side
+from .steps import LEAF, NO_SUBSET, goes_left, subset_words, switch_side
 
 _ZERO, _ONE = np.uint64(0), np.uint64(1)
 _CUTS = 2**24

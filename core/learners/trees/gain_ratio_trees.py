@@ -15,7 +15,7 @@ from .growing import Nodes, clear_subset, divide, empty_nodes, plant_root
 from .nodes import Trees
 from .pruning import label_leaves, prune_globally, prune_pessimistically
 from .ranked import Ranked, order_ranks, ordering_space, threshold_between
-from .traversal import switch_side
+from .steps import switch_side
 
 # A gain below this is rounding error.
 _LEAST_GAIN = 1e-4

@@ -9,7 +9,7 @@ import numpy as np
 from ...runtime.arrays import Array
 from ...runtime.kernel import inline_kernel, kernel
 from .ranked import Ranked
-from .traversal import LEAF, NO_SUBSET, goes_left, subset_words
+from .steps import LEAF, NO_SUBSET, goes_left, subset_words
 
 
 class Nodes(NamedTuple):

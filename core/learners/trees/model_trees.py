@@ -15,7 +15,7 @@ from ...runtime.kernel import inline_kernel, kernel, vector_kernel
 from .growing import Nodes, clear_subset, divide, order_by_ratio, plant_root
 from .node_models import fit_residuals
 from .ranked import Ranked, order_ranks, ordering_space, threshold_between
-from .traversal import switch_side
+from .steps import switch_side
 
 _ONE = np.uint64(1)
 # Rows of `below`: running sums of 1, y, y², x, x² and xy, and then each cut's result.

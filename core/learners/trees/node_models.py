@@ -14,7 +14,7 @@ import numpy as np
 from ...runtime.arrays import Array
 from ...runtime.kernel import inline_kernel, kernel, vector_kernel
 from .growing import Nodes
-from .traversal import LEAF
+from .steps import LEAF
 
 # A term is left out if the others explain all but this share of it, or it barely varies in the node.
 _COLLINEAR = 1e-6

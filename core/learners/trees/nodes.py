@@ -9,7 +9,8 @@ import numpy as np
 
 from ...runtime.arrays import Array
 from ...stored import Stored, require, require_array
-from .traversal import LEAF, NO_SUBSET, add_leaf_values, compile_steps
+from .steps import LEAF, NO_SUBSET, compile_steps
+from .traversal import add_leaf_values
 
 # Few enough to stay in the cache until they are read.
 _VALUES_PER_BLOCK = 100_000

@@ -12,7 +12,7 @@ from ...runtime.arrays import Array
 from ...runtime.kernel import inline_kernel, kernel
 from .growing import Nodes, row_goes_left
 from .ranked import Ranked
-from .traversal import LEAF, NO_SUBSET
+from .steps import LEAF, NO_SUBSET
 
 _CONFIDENCE = 0.25
 # The normal deviate that is exceeded with that probability.

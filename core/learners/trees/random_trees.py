@@ -15,7 +15,7 @@ from ...runtime.arrays import Array
 from ...runtime.kernel import inline_kernel, kernel, random_below
 from .nodes import Trees
 from .ranked import Ranked, order_ranks, ordering_space, threshold_between
-from .traversal import LEAF, NO_SUBSET, goes_left, subset_words, switch_side
+from .steps import LEAF, NO_SUBSET, goes_left, subset_words, switch_side
 
 # The first row and the end of a run, how many rows a tree draws from it, and what each of those weighs.
 Stratum = tuple[int, int, int, float]

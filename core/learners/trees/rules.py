@@ -13,7 +13,7 @@ from ...runtime.kernel import inline_kernel, kernel
 from .growing import Nodes, row_goes_left
 from .node_models import apply_model, smooth
 from .ranked import Ranked
-from .traversal import LEAF, NO_SUBSET
+from .steps import LEAF, NO_SUBSET
 
 # A condition goes unless that raises the error by this share of the rule's own error on the rows it gains.
 _TOLERANCE = 0.025
