@@ -1,5 +1,7 @@
 """The tree engine against a plain walk, scikit-learn's trees and closed forms."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeRegressor
@@ -34,6 +36,17 @@ def test_traversal_equals_a_plain_walk(categories):
     x = simulated(2053, seed=1, categories=categories).x
     x[::7, 4], x[::11, 0], x[::13, 1] = -1, -0.0, trees.value[trees.covariate == 1][0]
     np.testing.assert_allclose(trees.total(x), [walk(trees, row) for row in x], atol=1e-12)
+
+
+def test_a_test_that_sends_its_first_32_categories_left_is_not_taken_for_a_leaf():
+    categories = np.repeat(np.arange(40), 20)
+    y, levels = (categories > 34).astype(float), np.array([40], np.int32)
+    rare = learner("rf").fit(
+        Training(categories[:, None] * 1.0, 1 - y, levels, PRESENCE), {"mtry": 1, "trees": 1}
+    )
+    trees = replace(rare.trees, subsets=np.array([2**32 - 1, 1], np.uint32))
+    x = np.arange(-1.0, 40)[:, None]
+    assert trees.total(x).tolist() == [walk(trees, row) for row in x] and np.ptp(trees.total(x)) == 1
 
 
 @pytest.mark.parametrize("size", [1, 2, 16, 17, 32, 33, 700, 9000])

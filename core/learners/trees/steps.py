@@ -74,6 +74,7 @@ def compile_steps(
             for word in range(1, subset_words(levels[column])):
                 for part in range(4):
                     steps[child - 1, part] = steps[child + 1, part]
+                leaves[child - 1] = leaves[child + 1]
                 steps[child - 2, _KEY], steps[child - 2, _LEFT] = first_key[column] + word, child
                 steps[child - 2, _MASK] = subsets[subset[node] + word] ^ _ALL_BITS
                 child -= 2
