@@ -6,6 +6,7 @@ from osgeo import gdal
 
 from driving import read_raster, write_raster
 from spatialcv import core
+from spatialcv.core.io.read.band import mosaics
 from spatialcv.core.spatial.grid import Grid
 
 WIDE = Grid("EPSG:32633", (500_000, 10, 0, 4_000_000, 0, -10), 12_000, 5000)
@@ -43,3 +44,14 @@ def test_maps_stacks_and_zones_are_the_same_from_either_layout(tmp_path):
         heights.append(core.Rasters([path]).stack(core.Job()).blocks()[0].height)
     np.testing.assert_allclose(found[1:], [found[0]] * 2, rtol=1e-6)
     assert heights == [70, 32, 32]
+
+
+def test_a_large_stack_is_sampled_without_keeping_its_tiles(tmp_path):
+    values = np.random.default_rng(0).integers(255, size=(40, 2100, 2100), dtype=np.uint8)
+    plain, tiled = write_raster(tmp_path / "plain.tif", values), tmp_path / "tiled.tif"
+    gdal.Translate(str(tiled), str(plain), creationOptions=["TILED=YES"]).FlushCache()
+    bands, cached = core.Rasters([tiled]).bands_as_stored(core.Job()), []
+    dataset, job = bands[0].raster.open(), core.Job(is_cancelled=lambda: cached.append(gdal.GetCacheUsed()))
+    kept = (np.linspace(0, 2100 - 64, 8).astype(int)[:, None] + np.arange(64)).ravel()
+    np.testing.assert_array_equal(mosaics(bands, dataset, job), values[:, kept][:, :, kept])
+    assert np.ptp(cached) < values.nbytes / 5

@@ -23,6 +23,8 @@ from .values import LARGEST_VALUE
 
 # A sample is this many patches across and down, each this many cells wide.
 _SAMPLE_PATCHES, _SAMPLE_SIZE = 8, 64
+# Values. GDAL would keep every tile that a patch touches, up to a twentieth of the machine's memory.
+_MOST_CACHED = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -132,21 +134,12 @@ class Band:
             values[(shown >= as_float32(lowest)) & (shown <= as_float32(highest))] = np.nan
         return values
 
-    def mosaic(self, source: Any, job: Job) -> Array:
-        """`stored` patches from all over the band, edges included, side by side; a small band whole."""
-        rows, columns = (_patches(size) for size in (self.grid.height, self.grid.width))
-        patches = []
-        for (row, height), (column, width) in product(rows, columns):
-            job.check()
-            patches.append(self.stored(source, Window(column, row, width, height)))
-        return np.block([patches[at : at + len(columns)] for at in range(0, len(patches), len(columns))])
-
     def sample(self, job: Job) -> Array:
         """Values, flat, from all over the band; the same cells for one grid."""
         with gdal_errors(f"'{self.raster.title}' cannot be read"):
             dataset = self.raster.open()
             source = dataset.GetRasterBand(self.number)
-            values = self.mosaic(source, job)
+            (values,) = mosaics([self], dataset, job)
             if self.fill:
                 self._clear(values, self.fill, job)
             return scaled(values, source).ravel()
@@ -159,6 +152,25 @@ class Band:
                 if (held := values == np.float32(code)).any():
                     values[held] = np.nan
                     job.warn(fill_message(f"'{self.name}'", code))
+
+
+def mosaics(bands: Sequence[Band], dataset: Any, job: Job) -> Array:
+    """For bands of one raster, `stored` patches from all over, edges included, side by side; a small band whole."""
+    grid, (wide, high) = bands[0].grid, bands[0].piece
+    rows, columns = _patches(grid.height), _patches(grid.width)
+    patches = np.empty((len(bands), len(rows), rows[0][1], len(columns), columns[0][1]), np.float32)
+    cached: set[tuple[int, int]] = set()
+    for (down, (row, height)), (across, (column, width)) in product(enumerate(rows), enumerate(columns)):
+        pieces = set(product(_pieces(row, height, high), _pieces(column, width, wide)))
+        if pieces - cached and len(cached) * wide * high * len(bands) > _MOST_CACHED:
+            dataset.FlushCache()
+            cached.clear()
+        cached |= pieces
+        for at, band in enumerate(bands):
+            job.check()
+            source = dataset.GetRasterBand(band.number)
+            patches[at, down, :, across] = band.stored(source, Window(column, row, width, height))
+    return patches.reshape(len(bands), -1, len(columns) * columns[0][1])
 
 
 def scaled(stored: Array, source: Any, out: Array | None = None) -> Array:
@@ -185,3 +197,7 @@ def _patches(size: int) -> list[tuple[int, int]]:
     if size <= _SAMPLE_PATCHES * _SAMPLE_SIZE:
         return [(0, size)]
     return [(int(start), _SAMPLE_SIZE) for start in np.linspace(0, size - _SAMPLE_SIZE, _SAMPLE_PATCHES)]
+
+
+def _pieces(start: int, length: int, size: int) -> range:
+    return range(start // size, (start + length - 1) // size + 1)

@@ -28,6 +28,7 @@ class _Column(NamedTuple):
 
 def namings_of(band: Any, path: str) -> tuple[Naming, ...]:
     """Names by code from each text column of the band's table, the one that tells classes apart best first."""
+    band.GetMetadata()  # Makes GDAL read a GeoTIFF's side file, which asking for the names does not.
     if categories := _naming(range(len(band.GetCategoryNames() or ())), band.GetCategoryNames() or ()):
         return (categories,)
     columns = list(_columns(band.GetDefaultRAT(), Path(f"{path}.vat.dbf")))

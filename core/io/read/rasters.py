@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 from osgeo import gdal
 
+from ...runtime.arrays import Array
 from ...runtime.errors import InputError, listed
 from ...runtime.job import Job
 from ...runtime.limits import enforce
 from ...runtime.names import unique_names
 from ...spatial.grid import Grid, describe_extent
 from .. import PathLike
-from .band import Band, Raster, as_float32, scaled
+from .band import Band, Raster, as_float32, mosaics, scaled
 from .class_names import namings_of, numbered
 from .fill import find_fill
 from .gdal_errors import gdal_errors
@@ -30,6 +31,8 @@ CATEGORICAL_KEY, PERIOD_KEY = "SPATIALCV_CATEGORICAL", "SPATIALCV_PERIOD"
 TITLE_KEY = "SPATIALCV_TITLE"
 _GENERIC_NAME = re.compile(r"(band|layer|lyr)?[ _.]*\d*|gr[ae]y", re.IGNORECASE)
 _MASK_NAME = re.compile(r"alpha|mask|transparen|opacity", re.IGNORECASE)
+# A tile often holds every band, so they are sampled together; each sample takes a megabyte.
+_BANDS_AT_ONCE = 64
 _NO_DATA_NAME = re.compile(r"no[ _-]?data", re.IGNORECASE)
 
 
@@ -98,9 +101,7 @@ def _list_bands(raster: Raster, job: Job) -> list[Band]:
         grid = _grid(raster, dataset)
         sources = {number: dataset.GetRasterBand(number) for number in range(1, dataset.RasterCount + 1)}
         tagged = [n for n, source in sources.items() if source.GetColorInterpretation() == gdal.GCI_AlphaBand]
-        masks = [
-            n for n in tagged if len(sources) > 1 and _is_mask(Band(raster, n, grid, ""), sources[n], job)
-        ]
+        masks = [n for n in tagged if len(sources) > 1 and _is_mask(Band(raster, n, grid, ""), dataset, job)]
         sources = {number: source for number, source in sources.items() if number not in masks}
         bands, piece = [], _piece_of(dataset) if sources else (1, 1)
         for number, source in sources.items():
@@ -126,12 +127,12 @@ def _piece_of(dataset: Any) -> tuple[int, int]:
     return width, height
 
 
-def _is_mask(band: Band, source: Any, job: Job) -> bool:
+def _is_mask(band: Band, dataset: Any, job: Job) -> bool:
     """GDAL tags the fourth band of any Byte GeoTIFF as alpha; a true one is nearly all clear or opaque."""
-    name = readable(source.GetDescription()).strip()
+    name = readable(dataset.GetRasterBand(band.number).GetDescription()).strip()
     if not _GENERIC_NAME.fullmatch(name):
         return bool(_MASK_NAME.search(name))
-    values = band.mosaic(source, job)
+    (values,) = mosaics([band], dataset, job)
     shown = values[values > 0]
     return not len(shown) or bool((shown == shown.max()).mean() > 0.5)
 
@@ -139,19 +140,27 @@ def _is_mask(band: Band, source: Any, job: Job) -> bool:
 def _examine(bands: list[Band], job: Job) -> list[Band]:
     """The bands of one raster, with what their tables and values say of them."""
     with gdal_errors(f"'{bands[0].raster.title}' cannot be read"):
-        dataset = bands[0].raster.open()
-        return [_examined(band, dataset.GetRasterBand(band.number), job) for band in bands]
+        dataset, examined = bands[0].raster.open(), []
+        for first in range(0, len(bands), _BANDS_AT_ONCE):
+            named = [_named(band, dataset) for band in bands[first : first + _BANDS_AT_ONCE]]
+            for band, cells in zip(named, mosaics(named, dataset, job), strict=True):
+                job.check()
+                examined.append(_examined(band, dataset.GetRasterBand(band.number), cells))
+        return examined
 
 
-def _examined(band: Band, source: Any, job: Job) -> Band:
-    raster, marked = band.raster, source.GetMetadataItem(CATEGORICAL_KEY)
-    namings = namings_of(source, str(raster.path))
+def _named(band: Band, dataset: Any) -> Band:
+    raster = band.raster
+    namings = namings_of(dataset.GetRasterBand(band.number), str(raster.path))
     classes = numbered(namings[0]) if namings else {}
-    band = replace(band, namings=namings, classes=classes)
     if gaps := [(code, code) for code, name in classes.items() if _NO_DATA_NAME.fullmatch(name)]:
         no_data = {**raster.no_data, band.number: [*raster.no_data.get(band.number, ()), *gaps]}
-        band = replace(band, raster=replace(raster, no_data=no_data))
-    cells = band.mosaic(source, job)
+        raster = replace(raster, no_data=no_data)
+    return replace(band, raster=raster, namings=namings, classes=classes)
+
+
+def _examined(band: Band, source: Any, cells: Array) -> Band:
+    raster, classes, marked = band.raster, band.classes, source.GetMetadataItem(CATEGORICAL_KEY)
     if classes and 2 * len(classes) < len(np.unique(cells[np.isfinite(cells)])) and not raster.categorical:
         band, classes = replace(band, namings=(), classes={}), {}  # A measurement with a few named flags.
     kept = [as_float32(source.GetNoDataValue() or 0)] * (band.number in raster.ignore_no_data)
