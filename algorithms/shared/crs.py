@@ -39,6 +39,7 @@ def keep_on_main_thread(algorithm: Any, parameters: dict[str, Any], context: Any
         for each in algorithm.parameterDefinitions()
         if isinstance(each, QgsProcessingParameterCrs)
     ]
-    for crs in (*chosen, *(layer.crs() for layer in layers)):
+    every = (*chosen, *(layer.crs() for layer in layers))
+    for crs in {crs.authid() or wkt_of(crs): crs for crs in every}.values():
         QgsCoordinateReferenceSystem(crs.authid())
         QgsCoordinateReferenceSystem(wkt_of(crs))

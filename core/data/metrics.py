@@ -29,6 +29,7 @@ TITLES = {
     "bias": "Bias",
     "ccc": "Concordance",
 }
+IN_TARGET_UNITS = ("rmse", "mae", "bias")
 # Marks a score on the samples that are left once outliers are dropped from all data.
 TRIMMED = "_trimmed"
 

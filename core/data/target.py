@@ -13,8 +13,9 @@ from ..io.read.values import numbers_of
 from ..runtime.arrays import Array
 from ..runtime.errors import InputError, listed
 from ..runtime.job import Job
+from ..runtime.wording import number, with_unit
 from ..stored import Stored, require
-from .metrics import TITLES
+from .metrics import IN_TARGET_UNITS, TITLES
 from .tasks import PRESENCE, QUANTITY, Task
 
 _PRESENT = {"1", "true", "t", "yes", "y"}
@@ -42,8 +43,7 @@ class Target(Stored, kind="target"):
     @property
     def label(self) -> str:
         """As in "stock (t/ha, 0–30 cm)"."""
-        measure = ", ".join(filter(None, [self.unit, self.depth]))
-        return f"{self.name} ({measure})" if measure else self.name
+        return with_unit(self.name, ", ".join(filter(None, [self.unit, self.depth])))
 
     @property
     def subject(self) -> str:
@@ -51,8 +51,15 @@ class Target(Stored, kind="target"):
         return self.label if self.events == "presences" else "landslide susceptibility"
 
     def with_unit(self, text: str) -> str:
-        """As in "RMSE (t/ha)"."""
-        return f"{text} ({self.unit})" if self.unit else text
+        return with_unit(text, self.unit)
+
+    def metric_label(self, metric: str) -> str:
+        """A metric's title, and the unit if it is in that."""
+        return with_unit(TITLES[metric], self.unit * (metric in IN_TARGET_UNITS))
+
+    def amount(self, value: float, digits: int = 3) -> str:
+        """As in "15.3 t/ha"."""
+        return f"{number(value, digits)} {self.unit}".rstrip()
 
     def score_text(self, score: float) -> str:
         """As in "RMSE 15.3 t/ha"."""

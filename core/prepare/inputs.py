@@ -15,6 +15,7 @@ from ..runtime.brief import Brief
 from ..runtime.errors import InputError
 from ..runtime.job import Job
 from ..runtime.seeds import DEFAULT_SEED
+from ..runtime.wording import with_unit
 
 # GDAL is imported only where files are read, so that arrays can be validated without it.
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Inputs(Brief):
         """Its name, and the unit that its raster states."""
         stack = self.extraction.stack if self.extraction else None
         unit = next((band.unit for band in stack.bands if band.name == covariate), "") if stack else ""
-        return f"{covariate} ({unit})" if unit else covariate
+        return with_unit(covariate, unit)
 
 
 def open_rasters(

@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 
 from ..data.metrics import TITLES
 from ..data.tasks import PRESENCE
-from ..runtime.wording import counted, series
+from ..runtime.wording import counted, series, with_unit
 from ..studies.assessment.scoring import Scores
 from .lettering import shortened
+from .methods import methods_paragraph
 from .page import Block, Card, Picture, Report, Section, Table
 from .palette import DISTINCT
-from .run_sections import versions
 from .style import FAINT, label, legend, names_of, panels
 from .tasks.quantity import draw_agreement
 
@@ -38,9 +38,9 @@ _HEADINGS = TITLES | {
 
 
 def assessment_report(found: Scores) -> Report:
-    task, table = found.task, found.metrics
+    task, table, unit = found.task, found.metrics, found.target.unit if found.target else ""
     cards = [
-        Card(row["map"], f"{TITLES[task.metric]} {task.text(row[task.metric])}", f"against {found.evidence}")
+        Card(row["map"], found.score_text(row[task.metric]), f"against {found.evidence}")
         for row in table.head(_MOST_SHOWN).to_dict("records")
     ]
     fair = (
@@ -52,9 +52,9 @@ def assessment_report(found: Scores) -> Report:
     )
     shown = table if len(table) > 1 else table.drop(columns="clearly_worse")
     sections = [
-        Section("Scores", [Table(shown.rename(columns=_HEADINGS))]),
-        _landslide_section(found) if task == PRESENCE else _agreement_section(found),
-        Section("Methods, to paste into a paper", [_methods(found)]),
+        Section("Scores", [Table(shown.rename(columns=_HEADINGS), f"Errors are in {unit}." * bool(unit))]),
+        _landslide_section(found) if task == PRESENCE else _agreement_section(found, unit),
+        methods_paragraph(_methods(found)),
     ]
     lead = [*found.sentences(), _comparison(found), caution]
     return Report("Map assessment", list(filter(None, lead)), sections, cards, list(found.warnings))
@@ -98,12 +98,12 @@ def _curves(found: Scores) -> Figure:
     return figure
 
 
-def _agreement_section(found: Scores) -> Section:
+def _agreement_section(found: Scores, unit: str) -> Section:
     names = shortened(found.metrics["map"][:_MOST_SHOWN], 60)
     figure, axes = panels(len(names), height=2.7 if len(names) > 2 else 3.4, sharex=True, sharey=True)
     for own, name, values, colour in zip(axes, names, found.mapped, DISTINCT, strict=False):
         draw_agreement(own, found.observed, values, colour)
-        label(own, "Mapped", f"Observed {found.target.label}" if found.target else "", name)
+        label(own, with_unit("Mapped", unit), f"Observed {found.target.label}" if found.target else "", name)
     caption = "A perfect map would lie on the dotted line. Bias is mapped minus observed."
     return Section("Observed against mapped", [Picture("observed_predicted", figure, caption)])
 
@@ -125,7 +125,5 @@ def _methods(found: Scores) -> str:
         if found.strata
         else "a Bayesian bootstrap of up to 16 spatial blocks"
     )
-    return (
-        f"We scored {counted(len(found.metrics), 'map')} against {how}.{shared}{weighted} "
-        f"Intervals come from {blocks}. The analysis was run in Spatial CV {versions()['Spatial CV']}."
-    )
+    scored = f"We scored {counted(len(found.metrics), 'map')} against {how}."
+    return f"{scored}{shared}{weighted} Intervals come from {blocks}."

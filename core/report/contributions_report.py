@@ -35,7 +35,7 @@ def contributions_report(
 ) -> Report:
     """`parts` and `features` are those of some rows of `table`, which has one for each of `points`."""
     model, sections, count = explainer.model, [], table["predicted"].count()
-    axis = model.target.with_unit("Change of the prediction")
+    axis, amount = model.target.with_unit("Change of the prediction"), model.target.amount
     for (row, own), x in zip(parts.iterrows(), features.x, strict=True):
         own = own[own.abs().sort_values(ascending=False, kind="stable").index]
         values, found = _values(model, x), table.loc[row]
@@ -47,7 +47,7 @@ def contributions_report(
             found["applicable"] == 0
         )
         blocks: list[Block] = [
-            f"The prediction is {_amount(model, found['predicted'])}. {most} by {_amount(model, abs(own.iloc[0]))}."
+            f"The prediction is {amount(found['predicted'])}. {most} by {amount(abs(own.iloc[0]))}."
             + outside,
             Picture(
                 f"point_{row + 1}", _bars(own, values, axis), "Red raises the prediction, and blue lowers it."
@@ -59,16 +59,12 @@ def contributions_report(
         counted(count, "place") if count == len(parts) else f"the highest and the lowest of {count:,} places"
     )
     lead = [
-        f"This page explains {which}. The mean prediction at the model's samples is {_amount(model, explainer.mean)}. "
+        f"This page explains {which}. The mean prediction at the model's samples is {amount(explainer.mean)}. "
         "A place's bars add up to the difference from that.",
         _CAUTION + f" '{explainer.names[-1]}' is what the samples nearby add." * model.uses_place,
         accuracy,
     ]
     return Report(f"Why these places get their {model.task.band_name(model.target.name)}", lead, sections)
-
-
-def _amount(model: Model, value: float) -> str:
-    return f"{number(value)} {model.target.unit}".strip()
 
 
 def _name(points: Points, row: int) -> str:

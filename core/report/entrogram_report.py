@@ -11,9 +11,9 @@ from ..runtime.wording import counted, distance
 from ..studies.entrogram import Entrogram
 from .layout import figure_legend, multiples
 from .lettering import shortened
+from .methods import methods_paragraph
 from .page import Block, Picture, Report, Section, Table
 from .palette import DISTINCT
-from .run_sections import versions
 from .style import FAINT, distance_unit, label
 
 _PANELS = 24
@@ -56,12 +56,12 @@ def entrogram_report(found: Entrogram) -> Report:
         f"The spatial autocorrelation of {counted(len(described), 'covariate')} was measured by the entrogram: the "
         "mean of the entropy-based local indicator of spatial association (ELSA) in circular neighbourhoods with "
         f"radii from {radii[0]:,.6g} m to {radii[-1]:,.6g} m, in steps of {radii[0]:,.6g} m. Any continuous values "
-        f"were cut into bins of equal width.{sampled} The analysis was run in Spatial CV {versions()['Spatial CV']}."
+        f"were cut into bins of equal width.{sampled}"
     )
     sections = [
         Section("The curves", pictures),
         Section("Each covariate", [Table(table)]),
-        Section("Methods, to paste into a paper", [methods]),
+        methods_paragraph(methods),
     ]
     advice = (
         "Test samples that lie closer to the training samples than autocorrelation reaches make a model look better "

@@ -62,7 +62,7 @@ def _scores_section(found: FoldCountStudy) -> Section:
     summary = summary.assign(score=summary[study.task.column])
     how = study.task.averaging
     leading = summary[summary["metric"] == study.task.metric]
-    caption = f"{TITLES[study.task.metric]}, {how}. Fewer folds leave less to train on."
+    caption = f"{study.score_label}, {how}. Fewer folds leave less to train on."
     blocks: list[Block] = [
         Picture("fold_counts", score_curves(study, leading, "k", "Number of folds"), caption)
     ]
@@ -70,7 +70,9 @@ def _scores_section(found: FoldCountStudy) -> Section:
         rows = summary[summary["metric"] == metric]
         blocks.append(
             Table(
-                scores_by(study, rows, "k", "k = {}"), f"{TITLES[metric]}, {how}", metric != study.task.metric
+                scores_by(study, rows, "k", "k = {}"),
+                f"{study.samples.target.metric_label(metric)}, {how}",
+                metric != study.task.metric,
             )
         )
     return Section("Scores", blocks)
@@ -100,7 +102,7 @@ def _titled(rows: pd.DataFrame, names: dict[str, str], caption: str, folded: boo
 
 def _boxes(found: FoldCountStudy, metric: str) -> Figure:
     study, models, metrics = found.study, shown_models(found.study), found.metrics
-    name = study.score_label if metric == study.task.metric else TITLES[metric]
+    name = study.samples.target.metric_label(metric)
     counts, width = np.unique(metrics["k"]), 0.8 / len(study.schemes)
     figure, axes, columns = multiples(len(models), sharey=True)
     for index, (own, model) in enumerate(zip(axes, models, strict=True)):
@@ -151,7 +153,8 @@ def _distance_section(found: FoldCountStudy) -> Section:
 def _final_section(found: FoldCountStudy) -> Section:
     final = found.final
     names = {"k": "Folds", "model": "Model", "settings": "Best settings", "chosen": "Chosen"}
-    names |= {metric: TITLES[metric] for metric in view_of(found.study.task).fit_metrics}
+    target = found.study.samples.target
+    names |= {metric: target.metric_label(metric) for metric in view_of(target.task).fit_metrics}
     text = (
         "Each number of folds picks its own settings, which are then fitted to all samples. These fits are scored on "
         "the samples that they learned from, so the figures show how steady the choice is, not accuracy."

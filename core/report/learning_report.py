@@ -5,7 +5,6 @@ from __future__ import annotations
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..data.metrics import TITLES
 from ..folds import scheme_title
 from ..runtime.wording import series
 from ..studies.learning_curves import LearningStudy
@@ -32,7 +31,7 @@ _CAPTIONS = {
 
 def learning_report(found: LearningStudy) -> Report:
     study, curves = found.study, {curve: found.scores(curve) for curve in found.curves["curve"].unique()}
-    metric, sections = TITLES[study.task.metric], []
+    metric, sections = study.score_label, []
     for curve, table in curves.items():
         title, x, x_label = _CURVES[curve]
         blocks: list[Block] = [

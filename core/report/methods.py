@@ -37,9 +37,14 @@ def methods_section(
         _tuning(problem, nested),
         f"Performance was measured as {problem.samples.task.statistic}.",
         more,
-        f"The analysis was run in Spatial CV {versions()['Spatial CV']} with random seed {problem.procedure.seed}.",
     ]
-    return Section("Methods, to paste into a paper", [" ".join(filter(None, sentences))])
+    return methods_paragraph(" ".join(filter(None, sentences)), problem.procedure.seed)
+
+
+def methods_paragraph(text: str, seed: int | None = None) -> Section:
+    seeded = "" if seed is None else f" with random seed {seed}"
+    closing = f"The analysis was run in Spatial CV {versions()['Spatial CV']}{seeded}."
+    return Section("Methods, to paste into a paper", [f"{text} {closing}"])
 
 
 def _data(problem: Problem) -> str:

@@ -12,7 +12,6 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 
 from ..data.metrics import TITLES
 from ..folds import scheme_title
-from ..runtime.wording import number
 from ..studies.tuning import TuningStudy
 from .closing import closing_sections
 from .layout import figure_legend, multiples, tick_at
@@ -32,7 +31,7 @@ _STAR: dict[str, Any] = {
 
 def tuning_report(found: TuningStudy) -> Report:
     study = found.study
-    metric = TITLES[study.task.metric]
+    metric = study.score_label
     caption = (
         f"{metric} against each hyperparameter. Lines are means over the other hyperparameters, and faint dots are "
         "single settings."
@@ -75,7 +74,7 @@ def _cost_of_random_tuning(found: TuningStudy) -> list[str]:
     )
     if losses.max() > 0:
         text += (
-            f" Taking the choice of random folds costs at most {number(losses.max(), 2)} of "
+            f" Taking the choice of random folds costs at most {study.samples.target.amount(losses.max(), 2)} of "
             f"{TITLES[study.task.metric]} under the other scheme ({full_title(losses.idxmax(), study.task)})."
         )
     return [text]
@@ -86,7 +85,7 @@ def _best(found: TuningStudy) -> pd.DataFrame:
     table = pd.DataFrame({"Model": [full_title(key, study.task) for key in best["model"].unique()]})
     for scheme, own in best.groupby("scheme", sort=False):
         table[scheme_title(scheme)] = [settings or "nothing to tune" for settings in own["settings"]]
-        table[f"{TITLES[study.task.metric]} ({scheme})"] = own["score"].to_numpy()
+        table[f"{study.score_label}, {scheme}"] = own["score"].to_numpy()
     return table
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from ..data.metrics import TITLES
 from ..folds import scheme_title
 from ..runtime.arrays import Array
 from ..spatial.ground import flattened
@@ -76,7 +75,7 @@ def fold_scores(validation: Validation) -> Figure:
         draw_boxes(axes, scores, index, width, scheme_colour(result.scheme))
     axes.set_xticks(range(len(models)), [short_model_name(model) for model in models])
     axes.grid(axis="y", color=GRID)
-    name = validation.problem.samples.target.with_unit(TITLES[metric])
+    name = validation.problem.samples.target.metric_label(metric)
     label(axes, "Model", f"{name} in each fold; {'higher' if metric == 'auc' else 'lower'} is better")
     legend(axes, scheme_patches([result.scheme for result in validation.schemes]), above=True)
     return figure

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..data.metrics import TITLES, TRIMMED
+from ..data.metrics import TRIMMED
+from ..data.target import Target
 from ..folds import scheme_title
 from ..runtime.wording import distance
 from ..studies.diagnostics import Reach
@@ -82,7 +83,7 @@ def folds_section(validation: Validation, reach: Reach) -> Section:
 def scores_section(headline: Headline) -> Section:
     validation, task = headline.validation, headline.task
     leading, comparison = validation.leading, headline.comparison().set_index("model")
-    models = [*comparison.index, BEST]
+    models, target = [*comparison.index, BEST], validation.problem.samples.target
     table = pd.DataFrame({"Model": [full_title(model, task) for model in models]})
     for result in validation.schemes:
         table[scheme_title(result.scheme)] = [result.score(model) for model in models]
@@ -97,20 +98,20 @@ def scores_section(headline: Headline) -> Section:
         "'Best in each fold' picks its model and settings from the training samples alone. It gives the headline, "
         "because the winner's own score was picked for being high. Models are compared fold by fold under "
         f"'{scheme_title(leading.scheme)}', allowing for their shared training samples.",
-        Table(
-            table, f"{validation.problem.samples.target.with_unit(TITLES[task.metric])}, {task.averaging}."
-        ),
+        Table(table, f"{target.metric_label(task.metric)}, {task.averaging}."),
         Picture(
             "scores", figures.fold_scores(validation), "Scores in each fold. A box spans the middle half."
         ),
     ]
     for result in validation.schemes:
         names = result.summary["metric"].unique()
-        every = {_metric_title(name): [result.score(model, name) for model in models] for name in names}
+        every = {
+            _metric_title(target, name): [result.score(model, name) for model in models] for name in names
+        }
         caption = f"All metrics: {scheme_title(result.scheme)}"
         blocks.append(Table(pd.DataFrame({"Model": table["Model"], **every}), caption, folded=True))
     return Section("Scores", blocks)
 
 
-def _metric_title(metric: str) -> str:
-    return TITLES[metric.removesuffix(TRIMMED)] + (" without outliers" if metric.endswith(TRIMMED) else "")
+def _metric_title(target: Target, metric: str) -> str:
+    return target.metric_label(metric.removesuffix(TRIMMED)) + " without outliers" * metric.endswith(TRIMMED)

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from .methods import methods_paragraph
 from .page import Block, Picture, Report, Section, Table
 from .palette import DISTINCT
-from .run_sections import inflation_section, versions
+from .run_sections import inflation_section
 from .style import FAINT, INK, label, names_of, panels
 
 _MOST_DRAWN, _MOST_CLASSES_DRAWN = 30, 40
@@ -52,10 +53,9 @@ def weights_report(
         f"Each landslide of '{inventory}' was represented by {counted}. For each class of each factor we computed "
         "the frequency ratio, and the weights of evidence with their contrast and its standard error (Bonham-Carter "
         "1994). Continuous factors were cut into bins of about equal area. Where a count was zero, half a landslide "
-        "cell, and other cells in proportion, were added inside and outside the class. The analysis was run in "
-        f"Spatial CV {versions()['Spatial CV']}."
+        "cell, and other cells in proportion, were added inside and outside the class."
     )
-    sections += [inflation_section(inflation), Section("Methods, to paste into a paper", [methods])]
+    sections += [inflation_section(inflation), methods_paragraph(methods)]
     return Report("Frequency ratios and weights of evidence", lead, sections, warnings=list(warnings))
 
 

@@ -38,3 +38,8 @@ def round_down(value: float) -> float:
     """To 1, 2 or 5 times a power of ten."""
     power = 10.0 ** np.floor(np.log10(value))
     return float(max(step * power for step in (1, 2, 5) if step == 1 or step * power <= value))
+
+
+def with_unit(text: str, unit: str) -> str:
+    """As in "RMSE (t/ha)"."""
+    return f"{text} ({unit})" if unit else text

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..data.metrics import TITLES
 from ..folds import scheme_title
 from ..learners.tuning import setting_text
 from ..runtime.brief import Brief
@@ -64,7 +63,7 @@ class FoldCountStudy(Brief):
 
     def sentence(self) -> str:
         return " ".join(
-            f"{TITLES[self.study.task.metric]} under '{scheme_title(scheme)}': "
+            f"{self.study.score_label} under '{scheme_title(scheme)}': "
             + ", ".join(
                 f"{number(each.score())} with {each.k} folds"
                 for each in self.validation.schemes

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..data.metrics import TITLES
 from ..data.sites import Sites
 from ..folds import scheme_title
 from ..runtime.arrays import Array
@@ -55,9 +54,7 @@ class LearningStudy(Brief):
                 for scheme, table in ends.items()
             )
             first, last = own[curve].min(), own[curve].max()
-            parts.append(
-                f"From {first:,} to {last:,} {curve}, {TITLES[self.study.task.metric]} goes {changes}."
-            )
+            parts.append(f"From {first:,} to {last:,} {curve}, {self.study.score_label} goes {changes}.")
         return " ".join(parts)
 
 

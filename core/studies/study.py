@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..data.metrics import TITLES
 from ..data.samples import Samples
 from ..data.tasks import Task
 from ..folds import Folding, leading_scheme
@@ -30,7 +29,7 @@ class Study(Brief):
 
     @property
     def score_label(self) -> str:
-        return self.samples.target.with_unit(TITLES[self.task.metric])
+        return self.samples.target.metric_label(self.task.metric)
 
     @property
     def task(self) -> Task:

@@ -12,7 +12,7 @@ from ..data.rejections import Rejections
 from ..data.resampling import Bootstrap
 from ..data.samples import target_values
 from ..data.sites import Sites
-from ..data.target import learn_target
+from ..data.target import Target, learn_target
 from ..data.tasks import PRESENCE, QUANTITY
 from ..io import PathLike
 from ..io.read.area import Area, Shapes
@@ -22,10 +22,13 @@ from ..io.read.vectors import Layer, LayerLike, Points, as_layer
 from ..prepare.extraction import ground_of, groups_of, points_of
 from ..prepare.inputs import open_rasters
 from ..prepare.inventory import inner_points, require_presence_only
+from ..prepare.origin import measure_of
 from ..prepare.profiles.depths import require_one_depth
+from ..prepare.profiles.units import CARBON_UNITS, STOCK_UNIT
 from ..runtime.errors import InputError
 from ..runtime.job import Job
 from ..runtime.limits import LIMITS, enforce
+from ..runtime.wording import series
 from ..spatial.ground import ground_coordinates
 from ..studies.assessment.by_area import find_hits, rank_ground
 from ..studies.assessment.design import design_of
@@ -100,6 +103,7 @@ def _at_points(
     target = learn_target(observed, task, positive, job)
     if target.task == QUANTITY:
         require_one_depth(points, field, [])
+        target = _measured(target, points.layer, stack, job)
     rejections.add(np.isnan(points.x), "no geometry")
     y, mapped = target_values(observed, target, rejections, job), np.empty((len(stack.bands), len(points)))
     # Each map is read in its own cells, so that a coarse one is not smoothed.
@@ -144,3 +148,16 @@ def _at_points(
         weighted=weights is not None,
         strata=bootstrap.strata,
     )
+
+
+def _measured(target: Target, layer: Layer, stack: Stack, job: Job) -> Target:
+    """With the unit that the points state or, failing that, the one that the maps agree on."""
+    unit, depth = measure_of(layer, target.name)
+    stated = dict.fromkeys(filter(None, [unit, *(band.unit for band in stack.bands)]))
+    # Other units may be one unit spelt in two ways.
+    if len(known := [each for each in stated if each in (*CARBON_UNITS, STOCK_UNIT)]) > 1:
+        job.doubt(
+            f"'{target.name}' and the maps are in different units ({series(known)})",
+            "choose the field and the maps that are in one unit",
+        )
+    return replace(target, unit=unit or (next(iter(stated)) if len(stated) == 1 else ""), depth=depth)

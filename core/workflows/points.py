@@ -43,6 +43,7 @@ class PointPredictions(Brief):
     features: Features = field(repr=False)
     rows: Array = field(repr=False)
     accuracy: str = field(repr=False)
+    explainer: Explainer | None = field(repr=False)
 
     def report(self, job: Job | None = None) -> Report:
         """Charts of what gives the highest and the lowest few their values."""
@@ -55,7 +56,7 @@ class PointPredictions(Brief):
         shown = (
             order if len(order) <= _CHARTED else np.append(order[: _CHARTED // 2], order[-_CHARTED // 2 :])
         )
-        explainer, features = Explainer(self.model, job), self.features[shown]
+        explainer, features = self.explainer or Explainer(self.model, job), self.features[shown]
         parts = explainer.explain(features, job).set_index(self.rows[shown])
         return contributions_report(explainer, parts, features, self.points, self.table, self.accuracy)
 
@@ -88,8 +89,7 @@ def predict_points(
     metrics = (
         score_points(model, located.column(target), table, features, predicting) if target else pd.DataFrame()
     )
-    if explain:
-        explainer = Explainer(model, checking)
+    if explainer := Explainer(model, checking) if explain else None:
         parts = explainer.explain(features, explaining).add_prefix("shap_").set_index(rows)
         table = table.join(parts.assign(baseline=explainer.mean)[["baseline", *parts]])
-    return PointPredictions(located, table, metrics, model, features, rows, accuracy)
+    return PointPredictions(located, table, metrics, model, features, rows, accuracy, explainer)

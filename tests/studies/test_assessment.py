@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from scipy.integrate import trapezoid
 from scipy.stats import percentileofscore
 from sklearn.metrics import r2_score, roc_auc_score
@@ -108,3 +109,17 @@ def test_measured_points(run, tmp_path):
     assert "has 3 bands" in refusal(run, "assessmap", MAP=[coloured], INPUT=points, TARGET="soc")
     far = points_at(tmp_path / "far.gpkg", rows + 900, columns)
     assert "No point of 'far'" in refusal(run, "assessmap", MAP=[path], INPUT=far)
+
+
+def test_the_unit_is_shown_and_two_units_are_not_compared(run, tmp_path):
+    rows, columns = np.divmod(np.random.default_rng(2).choice(6000, 80), 100)
+    path, y = write_raster(tmp_path / "map.tif", RAMP), RAMP[rows, columns] + 0.25
+    dataset = gdal.Open(str(path), gdal.GA_Update)
+    dataset.GetRasterBand(1).SetUnitType("g/kg")
+    del dataset
+    report = core.assess_map(path, points_at(tmp_path / "p.gpkg", rows, columns, soc=y), "soc").report()
+    assert report.cards[0].value == "RMSE 0.250 g/kg" and "bias −0.250 g/kg" in report.lead[0]
+    (axes,) = report.pictures[0].figure.axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Mapped (g/kg)", "Observed soc (g/kg)")
+    other = points_at(tmp_path / "q.gpkg", rows, columns, soc=y, cv_measure=["soc: %; depth: 0–30 cm"] * 80)
+    assert "different units (% and g/kg)" in refusal(run, "assessmap", MAP=[path], INPUT=other, TARGET="soc")

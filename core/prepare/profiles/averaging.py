@@ -16,7 +16,7 @@ from ..origin import MEASURE_FIELD, ORIGIN_FIELD, measures_text, range_suffix
 from .depth_ranges import Depths
 from .horizons import Horizons
 from .stocks import Carbon
-from .units import PEDOTRANSFER
+from .units import PEDOTRANSFER, STOCK_UNIT
 
 STOCK_FIELD, THICKNESS_FIELD = "stock", "depth_covered"
 
@@ -78,7 +78,7 @@ def per_profile(
             _warn_of_short(depths.ends[profiles] < interval[0] + soil * known, horizons.span([interval]), job)
         added[THICKNESS_FIELD + suffix] = depths.covered(interval, rows)[profiles]
     units = {target: horizons.carbon_unit} if target else {}
-    units |= {STOCK_FIELD: "t/ha"} if carbon else {}
+    units |= {STOCK_FIELD: STOCK_UNIT} if carbon else {}
     single = None if horizons.intervals else ranges[0]
     added[MEASURE_FIELD] = np.full(len(first), measures_text(units, single, horizons.in_centimetres), object)
     sentences = [_how_averaged(horizons), *([_how_stocked(horizons, carbon, inside, job)] if carbon else [])]

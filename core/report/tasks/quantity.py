@@ -43,7 +43,7 @@ def target_section(samples: Samples) -> Section:
         f"The {len(y):,} values of '{name}'. {is_outlier(y).sum():,} lie more than 1.5 interquartile ranges "
         "beyond the quartiles."
     )
-    table = Table(pd.DataFrame([describe_target(y)]))
+    table = Table(pd.DataFrame([describe_target(y)]), samples.target.label)
     return Section("The target", [table, Picture("target", _histogram(y, samples.target.label), caption)])
 
 

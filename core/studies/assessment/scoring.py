@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ...data.metrics import TITLES, auc, goodness
+from ...data.metrics import auc, goodness
 from ...data.resampling import Bootstrap
 from ...data.target import Target
 from ...data.tasks import PRESENCE, Task
@@ -49,6 +49,9 @@ class Scores(Brief):
     def task(self) -> Task:
         return self.target.task if self.target else PRESENCE
 
+    def score_text(self, score: float) -> str:
+        return self.target.score_text(score) if self.target else f"AUC {PRESENCE.text(score)}"
+
     @property
     def classes(self) -> pd.DataFrame:
         return self._joined([ranking.classes for ranking in self.rankings])
@@ -74,9 +77,9 @@ class Scores(Brief):
             interval = f" (95% interval {text(row['lower'])} to {text(row['upper'])})" * bool(
                 np.isfinite(row["lower"])
             )
-            sentence = f"'{row['map']}': {TITLES[metric]} {text(row[metric])}{interval}"
-            if self.task != PRESENCE:
-                sentence += f", R² {row['r2']:.2f} and bias {text(row['bias'])}"
+            sentence = f"'{row['map']}': {self.score_text(row[metric])}{interval}"
+            if self.target and self.task != PRESENCE:
+                sentence += f", R² {row['r2']:.2f} and bias {self.target.amount(row['bias'])}"
             elif row["upper"] < 0.5:
                 sentence += ", which is worse than guessing; are its values upside down"
             elif not row["lower"] > 0.5:
