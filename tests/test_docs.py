@@ -5,6 +5,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -118,13 +119,17 @@ def test_the_papers_commands_make_the_figures_that_they_name(run, example, tmp_p
             assert (tmp_path / str(at) / f"{figure}.svg").exists(), (tool, figure)
 
 
-def test_the_benchmarks_that_the_manual_names_exist():
-    named = [
-        each
-        for page in PAGES
-        for each in re.findall(r"scripts/benchmark (\w+)", page.read_text(encoding="utf-8"))
-    ]
-    assert named and all((ROOT / "benchmarks" / f"{name}.py").exists() for name in named)
+def test_the_benchmarks_load_and_have_the_options_that_the_manual_gives(monkeypatch):
+    """They take hours, so they are not run."""
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    named = re.findall(r"scripts/benchmark (\w+)( --\w+)?", manual)
+    assert len(named) > 8
+    for name, option in named:
+        script = ROOT / "benchmarks" / f"{name}.py"
+        with suppress(ModuleNotFoundError) if name == "kriging" else nullcontext():  # It needs PyKrige.
+            assert runpy.run_path(str(script))["__doc__"]
+        assert not option or f'"{option.strip()}"' in script.read_text(encoding="utf-8")
 
 
 def test_the_demo_makes_both_maps(tmp_path):
