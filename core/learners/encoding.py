@@ -57,7 +57,7 @@ class Encoding(Stored, kind="encoding"):
         columns[dummies] = columns[dummies] == self.category[dummies, None]
         for source in np.unique(self.source[dummies]):
             own = np.flatnonzero(self.source == source)
-            columns[np.ix_(own, ~columns[own].any(axis=0))] = self.centre[own, None]
+            columns[np.ix_(own, np.flatnonzero(~columns[own].any(axis=0)))] = self.centre[own, None]
         columns -= self.centre[:, None]
         columns /= self.scale[:, None]
         return columns.T.astype(dtype, copy=False)

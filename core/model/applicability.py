@@ -95,7 +95,7 @@ def _encode(encoding: Encoding, x: Array) -> tuple[Array, Array]:
     for source in np.unique(encoding.source[encoding.category != CONTINUOUS]):
         own = np.flatnonzero(encoding.source == source)
         new = ~np.isin(x[:, source], encoding.category[own])
-        encoded[np.ix_(new, own)] = -encoding.centre[own] / encoding.scale[own]
+        encoded[np.ix_(np.flatnonzero(new), own)] = -encoding.centre[own] / encoding.scale[own]
         unseen |= new
     return encoded, unseen
 

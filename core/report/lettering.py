@@ -6,7 +6,6 @@ import textwrap
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
-from os.path import commonprefix
 from unicodedata import east_asian_width
 
 from matplotlib import font_manager
@@ -46,11 +45,16 @@ def _short(name: str, others: list[str], most: int) -> str:
     if len(name) <= most:
         return name
     head, tail = most // 2, most - most // 2 - 1
-    parting = max((len(commonprefix([name, other])) for other in others if other != name), default=0)
+    parting = max((_letters_shared(name, other) for other in others if other != name), default=0)
     if head <= parting < len(name) - tail:
         start = max(parting - tail // 3, head)
         return f"{name[:head]}{'…' * (start > head)}{name[start : start + tail - 1]}…"
     return f"{name[:head]}…{name[-tail:]}"
+
+
+def _letters_shared(name: str, other: str) -> int:
+    unlike = (at for at, (one, two) in enumerate(zip(name, other, strict=False)) if one != two)
+    return next(unlike, min(len(name), len(other)))
 
 
 def complete_fonts(figure: Figure) -> None:

@@ -87,6 +87,7 @@ def test_a_model_with_an_own_estimator_predicts_but_is_not_saved(tmp_path):
 
 
 def test_a_dataframe_and_a_list_of_rasters_do_as_files_do(tmp_path):
+    pytest.importorskip("osgeo")
     data = core.example_data(tmp_path)
     layer = core.read_layer(data["soil"])
     places = [shape.GetPoint_2D() for _, shape in layer.parts()]
