@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from itertools import cycle
 
+import pandas as pd
 from matplotlib.figure import Figure
 
-from ..data.metrics import TITLES
+from ..data.metrics import IN_TARGET_UNITS, TITLES
 from ..data.tasks import PRESENCE
 from ..runtime.wording import counted, series, with_unit
 from ..studies.assessment.scoring import Scores
@@ -19,14 +20,10 @@ from .tasks.quantity import draw_agreement
 
 _MOST_SHOWN = 9
 _HEADINGS = TITLES | {
-    "map": "Map",
     "n_test": "Observations",
-    "lower": "Lower 95% limit",
-    "upper": "Upper 95% limit",
-    "bias_lower": "Bias, lower limit",
-    "bias_upper": "Bias, upper limit",
+    "bias_lower": "Bias, lower 95% limit",
+    "bias_upper": "Bias, upper 95% limit",
     "top_fifth": "Share caught by the top fifth",
-    "clearly_worse": "Clearly worse than the best",
     "class": "Class",
     "from": "Above",
     "to": "Up to",
@@ -50,14 +47,24 @@ def assessment_report(found: Scores) -> Report:
         "These figures are a validation only if the data took no part in making the map, and they describe the "
         f"whole map only if the data {fair}."
     )
-    shown = table if len(table) > 1 else table.drop(columns="clearly_worse")
     sections = [
-        Section("Scores", [Table(shown.rename(columns=_HEADINGS), f"Errors are in {unit}." * bool(unit))]),
+        Section("Scores", [Table(_scores(found, unit))]),
         _landslide_section(found) if task == PRESENCE else _agreement_section(found, unit),
         methods_paragraph(_methods(found)),
     ]
     lead = [*found.sentences(), _comparison(found), caution]
     return Report("Map assessment", list(filter(None, lead)), sections, cards, list(found.warnings))
+
+
+def _scores(found: Scores, unit: str) -> pd.DataFrame:
+    """A column for each map, since the measures are too many for the page's width."""
+    table = found.metrics.set_index("map").drop(columns="clearly_worse")
+    limits = {side: f"{TITLES[found.task.metric]}, {side} 95% limit" for side in ("lower", "upper")}
+    measured = (*IN_TARGET_UNITS, *limits, "bias_lower", "bias_upper")
+    headings = [with_unit((_HEADINGS | limits)[name], unit * (name in measured)) for name in table]
+    shown = table.astype(object).T.reset_index(drop=True)
+    shown.insert(0, "", headings)
+    return shown
 
 
 def _comparison(found: Scores) -> str:

@@ -119,6 +119,8 @@ def test_the_unit_is_shown_and_two_units_are_not_compared(run, tmp_path):
     del dataset
     report = core.assess_map(path, points_at(tmp_path / "p.gpkg", rows, columns, soc=y), "soc").report()
     assert report.cards[0].value == "RMSE 0.250 g/kg" and "bias −0.250 g/kg" in report.lead[0]
+    scores = dict(report.sections[0].blocks[0].frame.to_numpy())
+    assert scores["Observations"] == 80 and scores["Bias (g/kg)"] == pytest.approx(-0.25)
     (axes,) = report.pictures[0].figure.axes
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("Mapped (g/kg)", "Observed soc (g/kg)")
     other = points_at(tmp_path / "q.gpkg", rows, columns, soc=y, cv_measure=["soc: %; depth: 0–30 cm"] * 80)
