@@ -16,7 +16,7 @@ MEASURE = (
 
 
 class CommandLine:
-    """Runs in `folder`, with the clone `tree` as the plugin. `peak` is the last run's, in megabytes."""
+    """Runs in `folder`, with the clone `tree` as the plugin. `peak` is the last run's, in MiB."""
 
     def __init__(self, folder, tree=ROOT):
         self.folder, self.program, self.peak = folder, os.environ.get("QGIS_PROCESS", "qgis_process"), 0

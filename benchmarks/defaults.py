@@ -78,7 +78,7 @@ def release(folder):
         mapped(before, task, **small, **ONE_PARTITION)
         spread = {"SPREAD": "spread.tif"} if task == "quantity" else {}
         old, new = mapped(before, task, **inputs), mapped(now, task, **inputs, **spread)
-        yield {"Map": name, "0.1 (s)": old, "Now (s)": new, "Ratio": old / new, "Peak (MB)": now.peak}
+        yield {"Map": name, "0.1 (s)": old, "Now (s)": new, "Ratio": old / new, "Peak (MiB)": now.peak}
 
 
 def large_maps(folder):
@@ -98,7 +98,7 @@ def large_maps(folder):
             "scikit-learn (s)": theirs,
             "Ratio": theirs / alone,
             "With its companions (s)": together,
-            "Peak (MB)": run.peak,
+            "Peak (MiB)": run.peak,
         }
 
 
@@ -106,7 +106,7 @@ def growth(run, task, label, cases):
     before = np.nan
     for size, inputs in cases:
         elapsed = mapped(run, task, **inputs)
-        yield {label: size, "Seconds": elapsed, "Times the last": elapsed / before, "Peak (MB)": run.peak}
+        yield {label: size, "Seconds": elapsed, "Times the last": elapsed / before, "Peak (MiB)": run.peak}
         before = elapsed
 
 
@@ -188,7 +188,7 @@ def memory(folder):
         yield {
             "Cells": cells,
             "Seconds": run("predictraster", RASTERS=raster, **given),
-            "Peak (MB)": run.peak,
+            "Peak (MiB)": run.peak,
         }
 
 
@@ -225,7 +225,7 @@ def tools(folder):
         }.items():
             elapsed = run(name.partition(",")[0], **parameters, FORCE="true")
             rows.setdefault(name, {"Tool": name}).update({f"{side**2:,} cells (s)": elapsed})
-            rows[name][f"Peak at {side} (MB)"] = run.peak
+            rows[name][f"Peak at {side} (MiB)"] = run.peak
     return rows.values()
 
 
